@@ -50,6 +50,8 @@ class DataRecord(msgspec.Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     caveats: tuple[str, ...] = ()
     """Sentences that every table must carry: synthetic data, missing patient ids, leaks."""
+    grouped_by: tuple[str, ...] = ()
+    """What else than patient ids kept images together, as in `the column lesion_id`. It names no case."""
 
 
 class Variant(msgspec.Struct, frozen=True):
@@ -78,6 +80,8 @@ class TrialRecord(msgspec.Struct, frozen=True):
     threads: int | None = None
     parameters: int | None = None
     best_epoch: int | None = None
+    class_weights: tuple[float, ...] | None = None
+    """The factor by which weights or resampling raised each class's odds. The stored log-odds lack it."""
 
 
 class Candidate(msgspec.Struct, frozen=True):
