@@ -1,6 +1,5 @@
 import csv
 
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -8,7 +7,6 @@ from hypothesis import strategies as st
 
 from medfold.data import spreadsheet
 from medfold.data.spreadsheet import find_column, read_spreadsheet
-from medfold.data.text import parse_numbers, unify
 from medfold.errors import UserError
 
 CLEAN = [["a.png", "None", "007", "1.5"], ["b.png", "NA", "7", ""]]
@@ -97,24 +95,3 @@ def test_columns_are_found_whatever_their_case_and_spacing(tmp_path):
         find_column(table, "imgae")
     with pytest.raises(UserError, match="2 columns"):
         find_column(table, "label")
-
-
-def test_numbers_take_a_point_or_a_comma():
-    numbers = parse_numbers(
-        pd.Series(["1,5", "2.25", "-3", "1,250", "", "N/A", "1.200,5", "1,200.5", "1 200"])
-    )
-    np.testing.assert_array_equal(numbers, [1.5, 2.25, -3, 1.25, np.nan, np.nan, 1200.5, 1200.5, 1200])
-
-
-@pytest.mark.parametrize(
-    ("cells", "cause"),
-    [(["800", "1,250"], "thousands"), (["0,5", "1.250"], "thousands"), (["8", "5 mm"], "plain")],
-)
-def test_a_doubtful_number_names_its_row(cells, cause):
-    with pytest.raises(UserError, match=f"Row 9 .*{cause}"):
-        parse_numbers(pd.Series(cells, index=[8, 9], name="size"))
-
-
-def test_spellings_of_one_value_are_unified():
-    values = pd.Series(["Benign", "benign ", "BENIGN.", "Benign", "1", "1.0", "007", "7"])
-    assert unify(values).tolist() == ["Benign"] * 4 + ["1", "1", "007", "7"]

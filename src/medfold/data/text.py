@@ -13,7 +13,15 @@ _FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 _INVISIBLE = re.compile("[\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}]")
 # A space always marks thousands, and so does a comma or point that the other one follows.
 _THOUSANDS = r"(?<=\d)(?: (?=\d{3})|,(?=\d{3}[\d,]*\.)|\.(?=\d{3}[\d.]*,))"
-_NO_NUMBER = ["", "-", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "not available"]
+_MISSING = re.compile(
+    r"|n ?[/.]? ?a|<na>|nan|null|missing|not[ _](available|applicable|reported|recorded)"
+    r"|#.+[!?]|#(n[/.]?[adbv]|н/д)"  # A spreadsheet's errors, such as #DIV/0!, and #N/A in its translations.
+)
+# These can be classes, as in None, Mild and Severe or + and -, but not among numbers.
+_NO_NUMBER = {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "none", "unknown"}
+_ROUNDED = r"\d(?:[.,]\d+)?[Ee]\+\d\d"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|mär|mai|okt|dez)"
+_DATE = rf"(?i)\d\d?(?:-|\. ){_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}"
 
 
 def key(text: str) -> str:
@@ -39,14 +47,38 @@ def unify(values: pd.Series) -> pd.Series:
     return values.map({text: spellings.setdefault(key(text), _tidy(text)) for text in commonest_first})
 
 
+def is_missing(values: pd.Series) -> pd.Series:
+    """Which cells are blank, `NA`, `not available`, `#DIV/0!` or the like. `None` is a value."""
+    spellings = values.dropna().unique()
+    return values.isna() | values.isin([text for text in spellings if _MISSING.fullmatch(key(str(text)))])
+
+
+def check_ids(column: pd.Series) -> None:
+    """Refuse ids that a spreadsheet rounded or took for dates, since one patient may now have two."""
+    ids = column.dropna().astype(str).drop_duplicates()
+    dates, shapes = ids.str.fullmatch(_DATE), ids.str.replace(r"\d+", "0", regex=True)
+    # Ids such as 2019-01-12 and 2019-001-7 follow one scheme, so that the first is no accident.
+    odd_dates = dates & ~shapes.isin(shapes[~dates]) & (not dates.all())
+    for spoilt, cause in ((ids.str.fullmatch(_ROUNDED), "a rounded number"), (odd_dates, "a date")):
+        if spoilt.any():
+            raise UserError(
+                f"Row {spoilt.idxmax()} has {ids[spoilt].iloc[0]!r} in the column {column.name!r}. "
+                f"Excel seems to have turned the id into {cause}. Import the column again, as Text."
+            )
+
+
+def as_numbers(column: pd.Series, share: float = 1.0) -> pd.Series | None:
+    """The column as floats, if numbers make up this share of the cells that hold a value. The rest is NaN."""
+    _, numbers, words = _split_numbers(column)
+    return numbers if numbers.count() and numbers.count() >= share * (numbers.count() + len(words)) else None
+
+
 def parse_numbers(column: pd.Series) -> pd.Series:
     """A spreadsheet's column as floats, with a decimal point or comma. Blanks, `NA` and the like are NaN."""
-    text = column.astype(str).str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
-    text = text.astype(object).str.replace(_THOUSANDS, "", regex=True)
-    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
-    if len(bad := column[~np.isfinite(numbers) & ~text.str.lower().isin(_NO_NUMBER)]):
+    text, numbers, words = _split_numbers(column)
+    if len(words):
         raise UserError(
-            f"Row {bad.index[0]} has {bad.iloc[0]!r} in the column {column.name!r}. "
+            f"Row {words.index[0]} has {words.iloc[0]!r} in the column {column.name!r}. "
             "Write a plain number there, or leave it empty."
         )
     # `1,200` is a decimal if other cells show a decimal comma, and `1.200` if none does.
@@ -57,6 +89,16 @@ def parse_numbers(column: pd.Series) -> pd.Series:
             "mean decimals or thousands. Use a decimal point throughout, and no thousands separator."
         )
     return numbers
+
+
+def _split_numbers(column: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """The cells without thousands separators, their numbers, and the cells that hold some other value."""
+    text = column.astype(str).fillna("").str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
+    text = text.astype(object).str.replace(_THOUSANDS, "", regex=True)
+    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
+    others = column[~np.isfinite(numbers)]
+    words = others[~is_missing(others) & ~others.astype(str).str.lower().isin(_NO_NUMBER)]
+    return text, numbers.where(np.isfinite(numbers)), words
 
 
 def _tidy(text: str) -> str:
