@@ -15,12 +15,14 @@ SCAN_SOURCES = get_args(ScanKind)
 
 
 class Columns(Section, frozen=True):
-    image: str = "image"
-    """The column of image paths, relative to `dataset.root`."""
+    image: str | tuple[str, ...] = "image"
+    """The column of image paths, relative to `dataset.root`. With several, each image is a case."""
     label: str = "label"
     """The column of labels."""
     labels: tuple[str, ...] = ()
     """In place of `label`, a column for each finding, holding 1, 0 or -1 (uncertain)."""
+    annotator: str | None = None
+    """The column that says who gave a row's label, for `dataset.labels.combine=majority`."""
     patient: str | None = None
     """The column of patient ids; by default `patient`, `subject_id` or the like, if there is one."""
     mask: str | None = None
@@ -46,10 +48,16 @@ class Columns(Section, frozen=True):
     features: tuple[str, ...] = ()
     """With `dataset=features`, the names or patterns of the features; by default all other numbers."""
 
+    @property
+    def images(self) -> tuple[str, ...]:
+        return (self.image,) if isinstance(self.image, str) else self.image or ("image",)
+
 
 class Labels(Section, frozen=True):
     separator: str | None = None
     """What joins several findings in one cell, such as `|`; it makes the task multilabel."""
+    combine: Literal["any", "majority"] | None = None
+    """Joins an image's several rows: it has a label if any annotator gave it, or if over half did."""
     rename: dict[str, str] = msgspec.field(default_factory=dict)
     """New names by old name. Classes given the same name are merged."""
     keep: tuple[str, ...] = ()
@@ -74,11 +82,15 @@ class Source(Section, frozen=True):
     root: str | None = None
     """The folder of images, or of MedMNIST's `.npz` files."""
     table: str | None = None
-    """The label table: CSV, TSV or xlsx."""
+    """The label table: text, such as CSV, or a workbook."""
+    part_tables: dict[Literal["val", "test"], str] = msgspec.field(default_factory=dict)
+    """The tables of a supplied split, relative to the folder of `table`, which is then the training part."""
     sheet: str | None = None
-    """The sheet of an xlsx table; by default the first that has the image column."""
+    """The sheet of a workbook; by default the first that has the image column."""
     pattern: str | None = None
     """Takes columns from each image's path, as in `{label}/{patient}/*`."""
+    task: Literal["multiclass", "multilabel", "ordinal", "regression"] | None = None
+    """One class an image, or several findings; by default the labels tell. The last two are refused."""
     columns: Columns = Columns()
     labels: Labels = msgspec.field(default_factory=Labels)
     where: dict[str, Condition | tuple[Condition, ...]] = msgspec.field(default_factory=dict)

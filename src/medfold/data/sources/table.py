@@ -22,7 +22,7 @@ def read_table(source: Source) -> Cases:
     if source.table is None:
         raise UserError("Name the label table, as in dataset.table=labels.csv.")
     path, columns = Path(source.table), source.columns
-    rows = read_spreadsheet(path, [columns.image, *(columns.labels or [columns.label])], source.sheet)
+    rows = read_spreadsheet(path, [*columns.images, *(columns.labels or [columns.label])], source.sheet)
     return cases_from_table(rows, image_folder(source.root or str(path.parent)), source)
 
 
