@@ -11,7 +11,7 @@ import SimpleITK as sitk
 
 from medfold.config.schema.preprocess import Preprocess
 from medfold.data import cache, parallel, rows
-from medfold.data.pixels import decode, typical_size
+from medfold.data.pixels import decode, require_fitting_masks, typical_size
 from medfold.errors import UserError
 
 PICTURES = np.random.default_rng(0).integers(0, 256, (12, 16, 16), np.uint8)
@@ -64,7 +64,9 @@ def test_one_colour_image_gives_all_three_channels(table, tmp_path):
     expected[5] = colour
     decoded = decode(table, NATIVE, tmp_path)
     np.testing.assert_array_equal(decoded.pixels[0].read(slice(None)), expected)
-    assert decoded.thumbnails.shape == (64, 64, 1)
+    assert decoded.thumbnails.shape == (64, 64, 3)
+    grey = decoded.thumbnails.read(slice(None)) @ [0.299, 0.587, 0.114]
+    np.testing.assert_allclose(decoded.thumbnails.read_grey(slice(None)), grey, atol=0.51)
 
 
 def test_the_digest_ignores_format_and_mode(table, tmp_path):
@@ -100,6 +102,19 @@ def test_an_edited_mask_is_noticed_and_an_empty_one_marked(table, tmp_path):
     after = decode(table, [], tmp_path).facts
     assert before.mask_digest[100] != after.mask_digest[100] and after.mask_digest[101] == ""
     assert (before.mask_is_empty.sum(), after.mask_is_empty.sum()) == (0, 1)
+
+
+def test_a_mask_of_another_size_is_refused_only_where_masks_are_used(table, tmp_path):
+    table["mask"] = str(tmp_path / "mask.png")
+    save(tmp_path / "mask.png", np.ones((8, 9), bool))
+    facts = decode(table, NATIVE, tmp_path).facts
+    with pytest.raises(UserError, match=r"(?s)1 file cannot.*mask.png.*9 x 8"):
+        require_fitting_masks(facts)
+    with pytest.raises(UserError, match=r"(?s)1 file cannot.*mask.png.*9 x 8"):
+        decode(table, [Preprocess(size=16, crop=True)], tmp_path)
+    (tmp_path / "mask.png").write_bytes(b"")
+    with pytest.raises(UserError, match=r"mask.png: the file is empty"):
+        decode(table, NATIVE, tmp_path)
 
 
 def test_an_edited_raw_file_is_noticed(tmp_path):
@@ -150,6 +165,15 @@ def test_what_a_kill_leaves_is_repaired(table, tmp_path):
         decode(table, NATIVE, tmp_path).pixels[0].read(slice(None))[..., 0], PICTURES
     )
     assert not abandoned.exists()
+
+
+@pytest.mark.parametrize("length", [0, 100])
+def test_an_empty_or_shortened_index_is_rebuilt(table, tmp_path, length):
+    before = decode(table, NATIVE, tmp_path).facts
+    (index,) = tmp_path.rglob("index.msgpack")
+    os.truncate(index, length)
+    pd.testing.assert_frame_equal(decode(table, NATIVE, tmp_path).facts, before)
+    assert index.stat().st_size > length
 
 
 def test_typical_size_passes_over_odd_files(table, tmp_path):

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 
 from medfold.data.rows import Row
 from medfold.errors import UserError
@@ -14,7 +15,7 @@ from medfold.imaging.read import files_of
 from medfold.store.files import atomic, digest
 from medfold.store.stamp import stamp
 
-VERSION = 2
+VERSION = 3
 """Rises whenever the same files and settings would give other pixels."""
 
 
@@ -36,6 +37,14 @@ class Pixels:
     def read(self, rows: np.ndarray | slice) -> np.ndarray:
         """A new array of shape (n, height, width, channels)."""
         return _mapped(self.path, self.shape)[self.rows[rows]]
+
+    def read_grey(self, rows: np.ndarray | slice) -> np.ndarray:
+        """A new array of shape (n, height, width)."""
+        images = self.read(rows)
+        if self.shape[2] == 1:
+            return images[..., 0]
+        stacked = PIL.Image.fromarray(images.reshape(-1, *self.shape[1:]))
+        return np.array(stacked.convert("L")).reshape(images.shape[:3])
 
 
 @lru_cache(maxsize=16)

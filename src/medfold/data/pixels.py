@@ -21,7 +21,7 @@ from medfold.imaging.prepare import THUMBNAIL
 from medfold.imaging.read import Unreadable
 from medfold.store.files import atomic, digest, write_bytes
 
-__all__ = ["Decoded", "Pixels", "decode", "typical_size"]
+__all__ = ["Decoded", "Pixels", "decode", "require_fitting_masks", "typical_size"]
 
 Progress = Callable[[int, int], None]
 View = Preprocess | None
@@ -57,15 +57,23 @@ def decode(
         raise UserError("There are no images to read.")
     folder = cache.absolute() / "pixels" / key_of(rows)
     views: list[View] = [None, *settings]
-    if _missing(folder, views, len(rows)):
+    index = _read_index(folder)
+    if index is None or _missing(folder, views, len(rows)):
         with filling(folder):
-            if missing := _missing(folder, views, len(rows)):  # another process may have filled it
-                _fill(folder, missing, rows, progress)
-    index = msgspec.msgpack.decode((folder / INDEX).read_bytes(), type=Index)
+            index = _read_index(folder)  # another process may have filled it
+            missing = _missing(folder, views, len(rows)) if index else views
+            if index is None or missing:
+                index = _fill(folder, list(dict.fromkeys(missing)), rows, progress)
     order = np.argsort(index.numbers)
     facts = pd.DataFrame(index.facts).take(order).set_axis(table.index)
     thumbnails, *pixels = (_open(folder, view, order) for view in views)
     return Decoded(facts, thumbnails, pixels)
+
+
+def require_fitting_masks(facts: pd.DataFrame) -> None:
+    """For a study that uses the masks. Any other runs although some do not fit their images."""
+    if faults := [fault for fault in facts["mask_fault"] if fault]:
+        raise UserError(_list_faults(faults))
 
 
 def typical_size(table: pd.DataFrame) -> int:
@@ -93,10 +101,16 @@ def _size(view: View) -> int:
     return size
 
 
+def _read_index(folder: Path) -> Index | None:
+    """None if it is absent or cut short, as after a power cut."""
+    try:
+        return msgspec.msgpack.decode((folder / INDEX).read_bytes(), type=Index)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
 def _missing(folder: Path, views: list[View], count: int) -> list[View]:
-    indexed = (folder / INDEX).exists()
-    unique = dict.fromkeys(views)
-    return [v for v in unique if not (indexed and count_channels(_file(folder, v), count, _size(v)))]
+    return [view for view in views if not count_channels(_file(folder, view), count, _size(view))]
 
 
 def _open(folder: Path, view: View, order: np.ndarray) -> Pixels:
@@ -104,7 +118,7 @@ def _open(folder: Path, view: View, order: np.ndarray) -> Pixels:
     return Pixels(path, (size, size, path.stat().st_size // (len(order) * size**2)), order)
 
 
-def _fill(folder: Path, views: list[View], rows: list[Row], progress: Progress | None) -> None:
+def _fill(folder: Path, views: list[View], rows: list[Row], progress: Progress | None) -> Index:
     index, faults, done = Index([], []), [], 0
     row_bytes = sum(3 * _size(view) ** 2 for view in views)
     with ExitStack() as stack:
@@ -123,11 +137,13 @@ def _fill(folder: Path, views: list[View], rows: list[Row], progress: Progress |
             if progress:
                 progress(done, len(rows))
         if faults:
-            raise UserError(_list_faults(list(dict.fromkeys(faults))))
+            raise UserError(_list_faults(faults))
     write_bytes(folder / INDEX, msgspec.msgpack.encode(index))
+    return index
 
 
 def _list_faults(faults: list[str]) -> str:
+    faults = list(dict.fromkeys(faults))
     lines = [f"{len(faults):,} {'file' if len(faults) == 1 else 'files'} cannot be used:", *faults[:LISTED]]
     if len(faults) > LISTED:
         lines.append(f"and {len(faults) - LISTED:,} more")

@@ -12,6 +12,7 @@ from medfold.data.rows import Row
 from medfold.errors import UserError
 from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare, thumbnails
+from medfold.imaging.read import Unreadable, read_image
 
 
 class Facts(NamedTuple):
@@ -22,6 +23,8 @@ class Facts(NamedTuple):
     mask_digest: str
     """A hash of the mask, box or point; empty if there is none."""
     mask_is_empty: bool
+    mask_fault: str
+    """Why a sound mask file does not fit its image; empty if it does."""
     width: int
     height: int
     format: str
@@ -39,14 +42,25 @@ def render(views: Sequence[Preprocess | None], image: Image, rows: list[Row]) ->
     header = _hash_header(image)
     for _, group in groupby(rows, lambda row: row[:-1]):  # rows that differ only in their frame
         same_region = list(group)
-        region = same_region[0].region(image)
-        mask = ("", False) if region is None else (_hash(np.packbits(region)), not region.any())
+        region, mask = _region(same_region[0], image, any(v and (v.crop or v.tint) for v in views))
         frames = [_frame(row, len(slices)) for row in same_region]
         columns = [prepare(image, v, frames, region) if v else thumbnails(image, frames) for v in views]
         for frame, *squares in zip(frames, *columns, strict=True):
             facts = Facts(_hash(slices[frame]), header, *mask, width, height, image.format)
             rendered.append(Rendered(facts, squares))
     return rendered
+
+
+def _region(row: Row, image: Image, needed: bool) -> tuple[np.ndarray | None, tuple[str, bool, str]]:
+    """The region, and the facts about it."""
+    try:
+        region = row.region(image)
+    except Unreadable as fault:
+        if needed or row.mask is None:
+            raise
+        # A damaged file fails here again, and is listed with the others.
+        return None, (_hash(read_image(row.mask).array), False, str(fault))
+    return region, ("", False, "") if region is None else (_hash(np.packbits(region)), not region.any(), "")
 
 
 def _frame(row: Row, count: int) -> int:

@@ -32,9 +32,9 @@ def prepare(
 
 
 def thumbnails(image: Image, frames: Sequence[int] = (0,)) -> list[np.ndarray]:
-    """Small grey views of whole slices, which no setting changes."""
+    """Small views of whole slices, which no setting changes."""
     pictures = _pictures(image, Preprocess(), frames)
-    return [np.asarray(_resize(picture, THUMBNAIL).convert("L")) for picture in pictures]
+    return [np.asarray(_resize(picture, THUMBNAIL)) for picture in pictures]
 
 
 def _pictures(image: Image, settings: Preprocess, frames: Sequence[int]) -> list[PIL.Image.Image]:

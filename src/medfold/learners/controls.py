@@ -37,7 +37,9 @@ class ThumbnailLearner:
     def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
         rows = np.sort(np.random.default_rng(0).permutation(len(train))[:MAX_THUMBNAILS])
         inside, outside = class_members(train.targets[rows], len(self.task.classes))
-        return _Lookup(_shrink(train.inputs.read(rows)), inside, outside, self.task.multilabel), TrialRecord()
+        return _Lookup(
+            _shrink(train.inputs.read_grey(rows)), inside, outside, self.task.multilabel
+        ), TrialRecord()
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class _Lookup:
     multilabel: bool
 
     def predict(self, inputs: Pixels) -> np.ndarray:
-        chunks = (inputs.read(slice(start, start + _CHUNK)) for start in range(0, len(inputs), _CHUNK))
+        chunks = (inputs.read_grey(slice(start, start + _CHUNK)) for start in range(0, len(inputs), _CHUNK))
         return np.vstack([self._log_odds(_shrink(chunk)) for chunk in chunks])
 
     def _log_odds(self, queries: np.ndarray) -> np.ndarray:

@@ -39,6 +39,12 @@ def check_images(cases: Cases, facts: pd.DataFrame, grouping: Grouping, split: S
         yield Evidence(Finding("near_label_conflict", message, "warning"), sets)
     if len(sets := _select(files, facts["mask_is_empty"].to_numpy())):
         yield Evidence(Finding("empty_mask", f"Empty masks: {sets.nunique():,}."), sets)
+    if len(sets := _select(files, (facts["mask_fault"] != "").to_numpy())):
+        message = (
+            f"Masks that do not fit their images: {sets.nunique():,}. "
+            "A study that crops, tints or measures by masks refuses them."
+        )
+        yield Evidence(Finding("misfit_mask", message), sets)
 
 
 def check_leaks(

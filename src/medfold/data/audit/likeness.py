@@ -39,7 +39,9 @@ class Likeness:
 
 def compare(thumbnails: Pixels, encodings: np.ndarray) -> Likeness:
     """`encodings` numbers each image's size and format."""
-    batches = (_describe(thumbnails.read(slice(i, i + _BATCH))) for i in range(0, len(thumbnails), _BATCH))
+    batches = (
+        _describe(thumbnails.read_grey(slice(i, i + _BATCH))) for i in range(0, len(thumbnails), _BATCH)
+    )
     sketches, waves, texture = map(np.concatenate, zip(*batches, strict=True))
     plain = texture < _PLAIN_TEXTURE
     pairs, distances = close_pairs(sketches, texture > 0, NEAR)
@@ -76,14 +78,14 @@ def _moved_pairs(
 def _correlations(thumbnails: Pixels, pairs: np.ndarray) -> np.ndarray:
     correlations = np.empty(len(pairs))
     for start in range(0, len(pairs), _BATCH):
-        sides = (thumbnails.read(rows)[..., 0].astype(np.float32) for rows in pairs[start : start + _BATCH].T)
+        sides = (thumbnails.read_grey(rows).astype(np.float32) for rows in pairs[start : start + _BATCH].T)
         correlations[start : start + _BATCH] = aligned_correlations(*sides)
     return correlations
 
 
 def _describe(thumbnails: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Short vectors that keep the images' distances, their spectra, and their share of texture."""
-    rows = thumbnails[:, ::2, :, 0].astype(np.uint16) + thumbnails[:, 1::2, :, 0]
+    rows = thumbnails[:, ::2].astype(np.uint16) + thumbnails[:, 1::2]
     images = (rows[:, :, ::2] + rows[:, :, 1::2]).astype(np.float32) / 4
     corners = images[:, :-1, :-1]
     slopes = np.abs(images[:, 1:, :-1] - corners) + np.abs(images[:, :-1, 1:] - corners)

@@ -66,12 +66,12 @@ def duplicates_page(evidence: Sequence[Evidence], captions: pd.DataFrame, thumbn
             "more": max(item.sets.max() - _SETS_SHOWN, 0),
         }
         for item in sorted(evidence, key=lambda item: item.finding.severity != "warning")
-        if item.finding.kind not in ("leaking_patient", "left_out", "empty_mask")
+        if item.finding.kind not in ("leaking_patient", "left_out", "empty_mask", "misfit_mask")
     ]
     return Template(_TEMPLATE, autoescape=True, trim_blocks=True).render(findings=findings)
 
 
 def _png(picture: np.ndarray) -> str:
     buffer = io.BytesIO()
-    Image.fromarray(picture[..., 0]).save(buffer, "PNG", compress_level=1)
+    Image.fromarray(picture.squeeze()).save(buffer, "PNG", compress_level=1)
     return base64.b64encode(buffer.getvalue()).decode()
