@@ -3,6 +3,7 @@ dataset: table
 split: holdout
 split.test: 0.2
 split.val: 0.1
+seeds: [0]
 
 paper:
   citation: >-

@@ -10,6 +10,7 @@ optimizer: adam
 optimizer.lr: 0.0003
 scheduler: none
 train: {epochs: 100, batch_size: 64, balance: none}
+seeds: [0]
 
 paper:
   citation: "Efficient SqueezeViT: A lightweight vision transformer framework for chest X-ray image classification"

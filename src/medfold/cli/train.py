@@ -58,7 +58,7 @@ def _describe_plan(request: "Request") -> str:
     with progress_display() as observer:
         plan = plan_study(request, observer)
     config = plan.request.config
-    lines = [f"Output: {plan.study.path}", f"Seeds: {', '.join(map(str, config.seeds))}", "Variants:"]
+    lines = [f"Output: {plan.study.path}", f"Seeds: {', '.join(map(str, plan.request.seeds))}", "Variants:"]
     for name, recipe in named_variants(plan.request).items():
         if recipe.fusion.enabled:
             lines.append(f"  {name}: {recipe.label} features, {recipe.fusion.classifier}")

@@ -38,6 +38,10 @@ class Request:
     """Sentences about this run that every table must carry."""
 
     @property
+    def seeds(self) -> tuple[int, ...]:
+        return self.config.seeds or (0,)
+
+    @property
     def preprocessing(self) -> list[Preprocess]:
         """Each way of preparing the images that some stage of some variant needs."""
         return list(dict.fromkeys(stage.preprocess for stage in self.network_stages))
@@ -67,7 +71,9 @@ def compose_request(
     config_dir: str | Path | None = None,
     config_name: str | None = None,
     trust_code: bool = False,
+    also_used: tuple[str, ...] = (),
 ) -> Request:
+    """`also_used` holds the starts of keys that the command reads whatever the model."""
     config_dir = Path(config_dir).expanduser() if config_dir else None
     if config_dir and not config_dir.is_dir():
         raise UserError(f"--config-dir {config_dir} is not a folder. Check the path.")

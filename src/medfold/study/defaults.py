@@ -2,16 +2,20 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from medfold.config.keys import values_of, with_values
+from medfold.config.request import Request
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import Model
 from medfold.errors import UserError
 from medfold.models.own import OWN
+from medfold.study.observer import Observer
 
 SMALL_IMAGE = 96
 """Up to this side, images get the compact network."""
+COMPARISON_SEEDS = (0, 1, 2)
 
 _A1_WEIGHTS = re.compile(r"resnet(18|34|50)(\.a1_in1k)?")
 """timm's default ResNets, which hardly move at the usual rate of fine-tuning."""
@@ -56,6 +60,18 @@ def complete(recipe: Recipe, images: int, side: int, demo: bool = False) -> Reci
     if isinstance(pretrained, str):
         filled["model.pretrained"] = _weights_file(pretrained)
     return with_values(recipe, filled)
+
+
+def with_seeds(request: Request, folds: int, observer: Observer) -> Request:
+    """On one split with one seed, nothing tells a better recipe from a luckier training run."""
+    seeds = request.seeds
+    if request.config.seeds is None and folds == 1 and len(request.variants) > 1 and not request.intervals:
+        seeds = COMPARISON_SEEDS
+        observer.say(
+            f"Each variant trains with {len(seeds)} seeds, as a comparison on a single split needs. "
+            "Set seeds to choose others."
+        )
+    return replace(request, config=with_values(request.config, {"seeds": seeds}))
 
 
 def _named(model: Model) -> str | None:

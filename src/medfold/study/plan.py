@@ -50,14 +50,14 @@ def make_plan(study: StudyFolder, request: Request, data: Prepared, command: str
     maker = _trial_maker(study, request, data)
     control_names = list(CONTROLS) if data.cohort.thumbnails else ["majority"]
     chosen = _chosen_folds(config.only_folds, len(data.folds))
-    if (count := len(request.variants) * len(data.folds) * len(config.seeds)) > MAX_TRIALS:
+    if (count := len(request.variants) * len(data.folds) * len(request.seeds)) > MAX_TRIALS:
         raise UserError(f"This study has {count:,} trials, and the limit is {MAX_TRIALS:,}. Divide it.")
 
     if request.intervals:
         searches = {fold.number: _search(maker, request, fold) for fold in data.folds}
         variants = [Variant(SELECTED, "selected", next(iter(request.variants.values())))]
         cells: dict[tuple[str, int, int], Job] = {
-            (SELECTED, fold, seed): search for fold, search in searches.items() for seed in config.seeds
+            (SELECTED, fold, seed): search for fold, search in searches.items() for seed in request.seeds
         }
     else:
         searches = {}
@@ -66,11 +66,11 @@ def make_plan(study: StudyFolder, request: Request, data: Prepared, command: str
             (name, fold.number, seed): maker.model(recipe, fold, seed)
             for name, recipe in named_variants(request).items()
             for fold in data.folds
-            for seed in config.seeds
+            for seed in request.seeds
         }
         variants += [Variant(SELECTED, "selected")] * (len(variants) > 1)
     controls = {
-        (name, fold.number, config.seeds[0]): maker.control(name, fold)
+        (name, fold.number, request.seeds[0]): maker.control(name, fold)
         for name in control_names
         for fold in data.folds
     }
@@ -137,7 +137,7 @@ def _search(maker: TrialMaker, request: Request, fold: Fold) -> Search:
         {name: identity(recipes[name]) for name in recipes},
         request.intervals,
         config.search,
-        config.seeds,
+        request.seeds,
     ]
     settings += sorted(features.digest for features in maker.features.values())
     folder = maker.folder("search", fold, *settings, config.evaluation.select_by)

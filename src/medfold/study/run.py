@@ -15,7 +15,7 @@ from medfold.learners.network.learner import Needs, NetworkLearner
 from medfold.store.manifest import Task
 from medfold.study.claim import claim
 from medfold.study.collect import collect
-from medfold.study.defaults import complete
+from medfold.study.defaults import complete, with_seeds
 from medfold.study.job import Job
 from medfold.study.launch.local import require_memory, run_locally
 from medfold.study.launch.slurm import require_slurm, run_on_slurm
@@ -77,7 +77,8 @@ def _prepare(request: Request, observer: Observer) -> tuple[Request, Prepared]:
         name: complete(recipe, len(cases.table), side, demo) for name, recipe in request.variants.items()
     }
     request = replace(request, variants=variants)
-    return request, prepare(cases, request.config, request.preprocessing, observer)
+    data = prepare(cases, request.config, request.preprocessing, observer)
+    return with_seeds(request, len(data.folds), observer), data
 
 
 def _check_models(request: Request, cases: Cases) -> None:

@@ -57,12 +57,12 @@ class Search(Job):
                 study.tell(proposal, state=optuna.trial.TrialState["PRUNED" if state == "pruned" else "FAIL"])
             defined = score is not None and not math.isnan(score)
             candidates.append(Candidate(self.fold.number, values, state, score if defined else None))
-            self.folder.write_progress((number + 1) / (config.search.trials + len(config.seeds) - 1))
+            self.folder.write_progress((number + 1) / (config.search.trials + len(self.request.seeds) - 1))
         if not merits:
             raise FitFailed(f"Every candidate failed. The last one said: {trial.folder.record().error}")
 
         best = candidates[max(merits, key=merits.__getitem__)].values
-        winners = {seed: self._trial(best, seed) for seed in config.seeds}
+        winners = {seed: self._trial(best, seed) for seed in self.request.seeds}
         for winner in winners.values():
             winner.run()
         names = {seed: winner.folder.path.name for seed, winner in winners.items()}
@@ -90,7 +90,7 @@ class Search(Job):
             return proposal.should_prune()
 
         config = self.request.config
-        trial = self._trial(values, config.seeds[0])
+        trial = self._trial(values, self.request.seeds[0])
         if trial.done:
             for row in trial.folder.history().to_dict("records"):
                 pruner(row["epoch"], row["val_loss"])

@@ -27,7 +27,7 @@ from medfold.study.prepare import Fold
 from medfold.study.trial import Trial
 from medfold.study.unlabelled import Pool
 
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 """Raise it with any change that makes the same settings give other predictions."""
 
 CONTROLS: dict[str, Callable[[Task], Learner]] = {"majority": MajorityLearner, "thumbnail": ThumbnailLearner}

@@ -56,8 +56,8 @@ class Config(Recipe, frozen=True):
     search: Search = Search()
     launcher: Launcher = Launcher()
     logging: Logging = Logging()
-    seeds: tuple[Index, ...] = (0,)
-    """Training seeds; each variant is trained once per fold and seed."""
+    seeds: tuple[Index, ...] | None = None
+    """Each variant trains once per fold and seed; by default one, or three to compare on a single split."""
     only_folds: tuple[Index, ...] | None = None
     """Runs only these folds, counted from 0."""
     output: str | None = None
@@ -66,7 +66,7 @@ class Config(Recipe, frozen=True):
     """The folder of decoded pixels; by default the user's cache folder."""
 
     def __post_init__(self) -> None:
-        if not self.seeds or len(set(self.seeds)) < len(self.seeds):
+        if self.seeds is not None and not 0 < len(set(self.seeds)) == len(self.seeds):
             raise ValueError("seeds must be a list of different numbers, such as seeds=[0,1,2]")
         if self.stage_start == "best_fold" and not self.split.allow_leaks:
             raise ValueError(
