@@ -114,10 +114,13 @@ def compare(*folders: str | Path, output: str | Path) -> "Table":
     """Compare studies, in pairs where they share test cases, and write the comparison to `output`."""
     from medfold.report.compare import compare_studies
     from medfold.store.folder import StudyFolder
+    from medfold.store.publish import publish
 
-    if StudyFolder(Path(output)).exists:
+    path = Path(output).expanduser()
+    if StudyFolder(path).exists:
         raise UserError(f"{output} holds a study. Name another folder for the comparison.")
-    return compare_studies([StudyFolder(Path(folder).expanduser()) for folder in folders], Path(output))
+    with publish(path / "report.html", "compare") as draft:
+        return compare_studies([StudyFolder(Path(folder).expanduser()) for folder in folders], draft)
 
 
 def profile(

@@ -31,7 +31,7 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(medfold, tiny, tmp_path):
 
 def test_an_audit_writes_cases_and_splits_and_trains_nothing(medfold, tiny, tmp_path):
     assert medfold("audit", *tiny, f"output={tmp_path}")[0] == 0
-    assert {file.name for file in tmp_path.iterdir()} == {
+    assert {file.name for file in tmp_path.glob("[!.]*")} == {
         "cases.csv",
         "splits.csv",
         "audit.csv",

@@ -1,6 +1,7 @@
 """`medfold nodules`: scans in; marks, masks, pictures and scores out."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from medfold.nodules.froc import Froc, match_marks
 from medfold.nodules.stages import DEFAULT_STAGES, DEFAULT_THRESHOLD, Stages
 from medfold.nodules.volume import Volume
 from medfold.store.csv import write_csv
+from medfold.store.publish import publish
 
 
 @dataclass(frozen=True)
@@ -54,38 +56,39 @@ def find_nodules(
     files = list_scans(scans)
     rescorer = _rescorer(rescore, variant, trust_code)
 
-    tables, failures = [], []
-    for scan in files:
-        folder = path and files_folder(path) / scan.folder_name
-        try:
-            volume = scan.read()
-            detection = detect(volume, stages)
-            if rescorer:
-                detection = rescorer(scan, volume, detection)
-        except UserError as error:
-            failures.append(scan.blame(error))
-            continue
-        if folder and masks:
-            write_mask(folder / "lungs.nii.gz", detection.lungs, volume)
-            write_mask(folder / "nodules.nii.gz", detection.labels(threshold), volume)
-        if folder and pictures:
-            draw_pictures(detection, folder)
-        tables.append(detection.marks().assign(patient=scan.patient))
-        tables[-1].insert(0, "seriesuid", scan.seriesuid)
-        on_scan(scan, tables[-1])
-    marks = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
-    if path and tables:
-        write_csv(path, marks)
+    with publish(path, "nodules") if path else nullcontext() as draft:
+        drafted = draft / path.name if draft and path else None
+        tables, failures = [], []
+        for scan in files:
+            try:
+                volume = scan.read()
+                detection = detect(volume, stages)
+                if rescorer:
+                    detection = rescorer(scan, volume, detection)
+            except UserError as error:
+                failures.append(scan.blame(error))
+                continue
+            folder = drafted and files_folder(drafted) / scan.folder_name
+            if folder and masks:
+                write_mask(folder / "lungs.nii.gz", detection.lungs, volume)
+                write_mask(folder / "nodules.nii.gz", detection.labels(threshold), volume)
+            if folder and pictures:
+                draw_pictures(detection, folder)
+            tables.append(detection.marks().assign(patient=scan.patient))
+            tables[-1].insert(0, "seriesuid", scan.seriesuid)
+            on_scan(scan, tables[-1])
+        problem = f"{len(failures)} of {len(files)} scans could not be used. {first_few(failures)}"
+        if not tables:
+            raise UserError(problem)
+        found = FoundNodules(pd.concat(tables, ignore_index=True))
+        if drafted:
+            write_csv(drafted, found.marks)
+        if nodules is not None and not failures:
+            froc = match_marks(found.marks, nodules, [scan.seriesuid for scan in files], ignored)
+            found = _score(found.marks, froc, threshold, drafted)
     if failures:
-        kept = f"\nThe marks of the other {len(tables)} are in {path}." if path and tables else ""
-        raise UserError(
-            f"{len(failures)} of {len(files)} scans could not be used. {first_few(failures)}{kept}"
-        )
-    if nodules is None:
-        return FoundNodules(marks)
-    return _score(
-        marks, match_marks(marks, nodules, [scan.seriesuid for scan in files], ignored), threshold, path
-    )
+        raise UserError(problem + (f"\nThe marks of the other {len(tables)} are in {path}." if path else ""))
+    return found
 
 
 def files_folder(output: Path) -> Path:

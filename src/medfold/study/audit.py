@@ -4,7 +4,8 @@ from pathlib import Path
 
 from medfold.config.schema.root import Config
 from medfold.store.folder import StudyFolder
-from medfold.study.claim import Occupied, default_folder, refuse_foreign_files
+from medfold.store.publish import Occupied
+from medfold.study.claim import default_folder, refuse_label_table, write_audit
 from medfold.study.observer import Observer
 from medfold.study.prepare import load_cases, prepare
 from medfold.study.result import Study
@@ -15,10 +16,10 @@ def run_audit(config: Config, observer: Observer) -> Study:
     study = StudyFolder(
         Path(config.output).expanduser().resolve() if config.output else default_folder(cohort, "audit")
     )
-    refuse_foreign_files(study, config.dataset)
+    refuse_label_table(study, config.dataset)
     if study.exists:
         stored = study.manifest()
         if (stored.data, stored.split) != (cohort.record, cohort.split):
-            raise Occupied(study, "a study of other data or another split")
-    cohort.write(study.path)
+            raise Occupied(study.path, "a study of other data or another split")
+    write_audit(cohort, study.path)
     return Study(study.path)

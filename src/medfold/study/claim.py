@@ -11,10 +11,11 @@ from medfold.config.request import UNNAMED, Request
 from medfold.config.schema.dataset import Dataset
 from medfold.config.schema.root import Recipe
 from medfold.data.cohort import Cohort
-from medfold.errors import UserError, first_few
+from medfold.errors import first_few
 from medfold.store.files import digest, write_text
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import Manifest
+from medfold.store.publish import Occupied, publish
 from medfold.study.plan import Plan, make_plan, named_variants, shared_settings
 from medfold.study.prepare import Prepared
 from medfold.study.select import SELECTED
@@ -25,13 +26,6 @@ STUDY_FILES = {
     *("config.yaml", "decisions.json", "report.html", "tables", "figures"),
     *("predictions.csv", "metrics.csv", "summary.csv", "errors.csv"),
 }
-
-
-class Occupied(UserError):
-    def __init__(self, study: StudyFolder, reason: str) -> None:
-        super().__init__(
-            f"{study.path} holds {reason}, which medfold will not overwrite. Name another output=."
-        )
 
 
 def default_folder(cohort: Cohort, label: str, *settings: object) -> Path:
@@ -54,17 +48,23 @@ def claim(request: Request, data: Prepared, command: str, write: bool = True) ->
     raise AssertionError
 
 
-def refuse_foreign_files(study: StudyFolder, dataset: Dataset) -> None:
-    """What medfold is about to write must be neither a label table nor another program's file."""
+def write_audit(cohort: Cohort, folder: Path) -> None:
+    with publish(folder / "audit.csv", "audit") as draft:
+        cohort.write(draft)
+
+
+def refuse_label_table(study: StudyFolder, dataset: Dataset) -> None:
+    """Even a table that medfold wrote is the user's once a study reads it."""
     sources = [dataset, *dataset.external.values()]
     for table in (Path(source.table).resolve() for source in sources if source.table):
         if table.parent == study.path and table.name in AUDIT_FILES | STUDY_FILES:
-            raise Occupied(study, f"the label table {table.name}")
-    if not study.exists:
-        audited = (study.path / "audit.csv").exists()
-        foreign = STUDY_FILES if audited else STUDY_FILES | AUDIT_FILES
-        if clashes := sorted(name for name in foreign if (study.path / name).exists()):
-            raise Occupied(study, f"files that are no study's ({first_few(clashes)})")
+            raise Occupied(study.path, f"the label table {table.name}")
+
+
+def _refuse_foreign_files(study: StudyFolder) -> None:
+    """Says before training what the report would find in its way."""
+    if clashes := sorted(name for name in STUDY_FILES if (study.path / name).exists()):
+        raise Occupied(study.path, f"files that are no study's ({first_few(clashes)})")
 
 
 def _claim(path: Path, request: Request, data: Prepared, command: str, write: bool) -> Plan:
@@ -74,30 +74,33 @@ def _claim(path: Path, request: Request, data: Prepared, command: str, write: bo
     path.mkdir(parents=True, exist_ok=True)
     with study.lock():
         plan = _plan_in(study, request, data, command)
+        write_audit(data.cohort, path)
         study.write_manifest(plan.manifest)
-        write_text(path / "config.yaml", _repeatable(plan.request).to_yaml())
-        data.cohort.write(path)
+        with publish(path / "config.yaml", "train") as draft:
+            write_text(draft / "config.yaml", _repeatable(plan.request).to_yaml())
     return plan
 
 
 def _plan_in(study: StudyFolder, request: Request, data: Prepared, command: str) -> Plan:
-    refuse_foreign_files(study, request.config.dataset)
+    refuse_label_table(study, request.config.dataset)
+    if not study.exists:
+        _refuse_foreign_files(study)
     stored = study.manifest() if study.exists else None
     # A study whose models never got anywhere has nothing to lose.
     if stored is None or not _started(study, stored):
         return make_plan(study, request, data, command)
     if stored.data.fingerprint != data.cohort.record.fingerprint:
-        raise Occupied(study, "a study of other data")
+        raise Occupied(study.path, "a study of other data")
     if stored.split != data.cohort.split:
-        raise Occupied(study, "a study with another split")
+        raise Occupied(study.path, "a study with another split")
     if (stored.searches or request.intervals) and stored.shared_settings != shared_settings(request):
-        raise Occupied(study, "a study with another search")
+        raise Occupied(study.path, "a study with another search")
     plan = make_plan(study, _extend(study, stored, request), data, command)
     if not stored.searches and not _started(study, stored) <= {
         entry.folder for entry in plan.manifest.trials
     }:
         raise Occupied(
-            study, "a study from other weights or code, other groups or another version of medfold"
+            study.path, "a study from other weights or code, other groups or another version of medfold"
         )
     return plan
 
@@ -130,7 +133,7 @@ def _extend(study: StudyFolder, stored: Manifest, request: Request) -> Request:
         return replace(request, variants=only_old | new)
     before, after = (values_of(next(iter(recipes.values()))) for recipes in (only_old, only_new))
     changes = [f"{key}={before[key]}" for key in before if before[key] != after[key]]
-    raise Occupied(study, f"a study with other settings ({first_few(changes, 3)})")
+    raise Occupied(study.path, f"a study with other settings ({first_few(changes, 3)})")
 
 
 def _missing_from(recipes: dict[str, Recipe], others: dict[str, Recipe]) -> dict[str, Recipe]:

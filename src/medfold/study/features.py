@@ -10,6 +10,7 @@ from medfold.errors import UserError, first_few
 from medfold.radiomics.table import feature_table
 from medfold.store.csv import write_csv
 from medfold.store.files import digest
+from medfold.store.publish import publish
 from medfold.study.observer import Observer
 from medfold.study.prepare import cache_folder, load_cases
 from medfold.study.trials import slug
@@ -24,8 +25,9 @@ def run_features(config: Config, observer: Observer) -> pd.DataFrame:
         raise UserError(f"No image has a region to measure: {named}. Check dataset.columns.mask.")
     content = digest(list(features["id"]), features.iloc[:, 1:].to_numpy().tobytes())[:8]
     folder = Path(config.output or f"outputs/{slug(cases.name)}-features-{content}").expanduser().resolve()
-    write_csv(folder / "features.csv", features)
-    write_csv(folder / "skipped.csv", pd.DataFrame(skipped.items(), columns=["id", "reason"]))
+    with publish(folder / "features.csv", "features") as draft:
+        write_csv(draft / "features.csv", features)
+        write_csv(draft / "skipped.csv", pd.DataFrame(skipped.items(), columns=["id", "reason"]))
     if skipped:
         observer.say(f"Skipped {len(skipped):,} of {len(cases.table):,} images: {named}.")
     features.attrs.update(folder=folder, skipped=skipped)

@@ -21,6 +21,7 @@ from medfold.models.timing import ROUNDS, mean_with_interval, take_turns
 from medfold.report.efficiency import write_profile
 from medfold.store.files import digest
 from medfold.store.manifest import Task
+from medfold.store.publish import publish
 from medfold.study.defaults import complete
 from medfold.study.observer import Observer
 from medfold.study.plan import named_variants
@@ -33,10 +34,11 @@ _SAMPLED_IMAGES = 5
 def run_profile(
     request: Request, observer: Observer, classes: int | None, channels: int | None
 ) -> pd.DataFrame:
-    profile = profile_request(request, observer, classes, channels)
     default = f"outputs/profile-{digest(request.to_yaml(), classes, channels)[:8]}"
     folder = Path(request.config.output or default).expanduser().resolve()
-    write_profile(profile, folder)
+    with publish(folder / "profile.csv", "profile") as draft:
+        profile = profile_request(request, observer, classes, channels)
+        write_profile(profile, draft)
     profile.attrs["folder"] = str(folder)
     return profile
 

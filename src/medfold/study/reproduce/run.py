@@ -15,6 +15,7 @@ from medfold.report.published.cells import fill
 from medfold.report.published.measured import Measured
 from medfold.report.published.write import figures_table, published_table, write_files
 from medfold.report.table import Table
+from medfold.store.publish import publish
 from medfold.study.observer import Observer
 from medfold.study.reproduce.data import data_notes, missing_data
 from medfold.study.reproduce.measurements import MEASUREMENTS, Order
@@ -55,7 +56,8 @@ def run_table(
     path = Path(next(filter(None, folders))).expanduser().resolve()
     result = published_table(stem, table.layout, rows, [*notes, *table.layout.notes])
     figures = figures_table(rows)
-    write_files(path, result, figures, _plots(table, sources), table.citation)
+    with publish(path / f"{stem}.html", "reproduce") as draft:
+        write_files(draft, result, figures, _plots(table, sources), table.citation)
     return Reproduction(path, result, figures, studies)
 
 
