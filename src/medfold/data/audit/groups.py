@@ -41,7 +41,7 @@ def group_images(table: pd.DataFrame, decoded: Decoded) -> Grouping:
     texture, is_slice = likeness.texture[identical], text_column(table, "frame") != ""
     empty = ((texture == 0) & (patients != "")) | ((texture < _SPECK) & is_slice)
     identical = np.where(empty, count + np.arange(count), identical)
-    stated = [ties(text_column(table, name)) for name in ("patient", "unit", "folder")]
+    stated = [ties(text_column(table, name)) for name in ("patient", "unit", "folder", "linked")]
     stated.append(ties(number_rows(table.filter(["path", "member", "item"]))))
     known = connect(count, *stated)
 
