@@ -1,5 +1,6 @@
 import pytest
 import torch
+from torch.nn.functional import grid_sample
 
 from medfold.config.schema.training import Augment
 from medfold.imaging.augment import augment
@@ -46,3 +47,22 @@ def test_colour_changes_leave_grey_grey(copies):
 def test_erasing_blanks_no_more_than_its_limit(copies):
     blank = (augment(copies, Augment(erase=0.5)) == 0).float().mean(dim=(1, 2, 3))
     assert 0 < blank.max() <= 0.25
+
+
+@pytest.mark.parametrize("side", [8, 225])
+def test_corners_repeat_the_border_without_the_padding_mode_that_apple_lacks(monkeypatch, side):
+    torch.manual_seed(0)
+    images, grids = torch.rand(8, 1, side, side), []
+
+    def affine_grid(*arguments, **options):
+        grids.append(torch.affine_grid_generator(*arguments, **options))
+        return grids[0].clone()
+
+    def zeros_only(images, grid, align_corners):
+        return grid_sample(images, grid, align_corners=align_corners)
+
+    monkeypatch.setattr(torch.nn.functional, "affine_grid", affine_grid)
+    monkeypatch.setattr(torch.nn.functional, "grid_sample", zeros_only)
+    moved = augment(images, Augment(rotate=45, shift=0.2, zoom=0.3))
+    expected = grid_sample(images, grids[0], padding_mode="border", align_corners=False)
+    assert (moved - expected).abs().max() < 1e-4

@@ -48,7 +48,9 @@ def _move(images: Tensor, settings: Augment) -> Tensor:
     matrix = torch.stack([across * cos, -across * sin, shift_x, down * sin, down * cos, shift_y], dim=1)
     grid = functional.affine_grid(matrix.view(-1, 2, 3), list(images.shape), align_corners=False)
     # Black corners would make training images unlike the ones that are scored.
-    return functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
+    # Stopping at the outer pixels' centres is border padding, which Apple's MPS lacks before torch 2.13.
+    edge = 1 - 1 / images.shape[-1]
+    return functional.grid_sample(images, grid.clamp_(-edge, edge), align_corners=False)
 
 
 def _relight(images: Tensor, settings: Augment) -> Tensor:
