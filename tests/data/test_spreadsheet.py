@@ -147,6 +147,16 @@ def test_a_header_of_any_shape_loses_no_row_or_column(tmp_path, header, names):
     assert (",".join(table), table.iloc[:, 2].tolist()) == (names, ["61", "45", "50"])
 
 
+def test_columns_named_by_position_mean_that_there_is_no_header(tmp_path):
+    (tmp_path / "table.csv").write_text("first,rare\nsecond,common\n")
+    assert len(read_spreadsheet(tmp_path / "table.csv", ["column_1", "Column 2"])) == 2
+
+
+def test_a_value_that_equals_an_expected_name_makes_no_header(tmp_path):
+    table = read(tmp_path, "file,kind\na.png,scan\nb.png,image\nc.png,scan\n")
+    assert (list(table), len(table)) == (["file", "kind"], 3)
+
+
 def test_a_first_row_with_gaps_is_not_taken_for_a_header(tmp_path):
     table = read(tmp_path, "image,label,age,\n,x,refused,call back\nb.png,x,45,\nc.png,y,50,\n")
     assert list(table.index) == [2, 3, 4]

@@ -31,7 +31,11 @@ def find_header(rows: Rows, keys: set[str], path: Path) -> tuple[list[str], rang
         raise UserError(f"{path} has no rows, or none among its first {2 * SEARCH_ROWS}.")
     at = _likeliest_row(top[:SEARCH_ROWS], keys)
     header, below = top[at], [row for row in top[at + 1 :] if any(row) and row != top[at]]
-    if not most_names([header], keys) and _is_data(header, below):
+    matches = most_names([header], keys)
+    if matches == 1 and _is_data(header, below):  # A value such as `case` may equal an expected name.
+        return find_header(rows, set(), path)
+    by_position = sum(bool(re.fullmatch(r"column\d+", name)) for name in keys) > 1
+    if not matches and (by_position or _is_data(header, below)):
         while at and _is_data(top[at - 1], below):
             at -= 1
         return [""] * width, range(at, at)

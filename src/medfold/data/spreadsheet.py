@@ -23,7 +23,8 @@ def read_spreadsheet(path: Path, expected: Sequence[str], sheet: str | None = No
 
     The `expected` column names tell the header from a title, and pick the separator or sheet.
     They need not all be there: `find_column` looks one up, and words the error.
-    A column with no name is called `column_1` and so on. `attrs["notes"]` lists what to tell the user.
+    A column with no name is called `column_1` and so on. `attrs["stray"]` lists those that stand beside
+    named ones, and `attrs["notes"]` what to tell the user.
     """
     if not path.is_file():
         raise UserError(f"The table {path} does not exist. Check the path.")
@@ -49,7 +50,8 @@ def read_spreadsheet(path: Path, expected: Sequence[str], sheet: str | None = No
         kept.remove(0)  # The row numbers that pandas and R write.
     table = table[kept].rename(columns=lambda at: names[at] or f"{UNNAMED}{at + 1}")
     _check_totals(table, path)
-    table.attrs["notes"] = notes
+    stray = [f"{UNNAMED}{at + 1}" for at in kept if header and not names[at]]
+    table.attrs = {"notes": notes, "stray": stray}
     return table
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from medfold.data.spreadsheet import optional_column, read_spreadsheet
+from medfold.data.text import is_missing
 from medfold.deploy.output import csv_output
 from medfold.deploy.risk_fields import BROCK_INPUTS, PLCO_INPUTS, Column, Inputs
 from medfold.deploy.risk_marks import summarise_marks
@@ -17,6 +18,7 @@ from medfold.errors import UserError, first_few
 from medfold.nodules import risk
 from medfold.nodules.stages import DEFAULT_THRESHOLD
 from medfold.store.csv import write_csv
+from medfold.store.publish import publish
 
 _NODULE_COLUMNS = ["nodule_count", "diameter_mm", "texture"]
 
@@ -64,7 +66,8 @@ def assess_risk(
     if found is not None:
         rows = rows.assign(solid_nodules=found["solid_nodules"], assessment=_screen(rows, found))
     if path:
-        write_csv(path, rows)
+        with publish(path, "risk") as draft:
+            write_csv(draft / path.name, rows)
     return rows.reset_index(drop=True)
 
 
@@ -74,7 +77,7 @@ def _assess(rows: pd.DataFrame, model: _Model) -> pd.DataFrame:
     else:
         present = [_present(rows, columns)[0] for columns in model.inputs]
         columns = [column for column, _ in present]
-        texts = (cells.astype("string").fillna("").tolist() for _, cells in present)
+        texts = (cells.astype("string").mask(is_missing(cells), "").tolist() for _, cells in present)
         results = [_assess_row(model, columns, cells) for cells in zip(*texts, strict=True)]
     table = pd.DataFrame(results, rows.index, [model.name, f"{model.name}_reason"])
     is_high, is_low = table[model.name] >= model.high_risk, table[model.name] < model.high_risk

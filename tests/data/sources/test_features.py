@@ -50,6 +50,13 @@ def test_only_measurements_become_features(table, cohort_of):
     ]
 
 
+def test_a_column_with_no_name_is_no_feature_but_one_that_is_mostly_missing_is(table, cohort_of):
+    table = table.assign(
+        f0=table["f0"].astype(object).where(table.index % 4 == 0, "#N/A"), **{"": table["f1"]}
+    )
+    assert list(ready_made_block(cohort_of(table).table)) == MEASURED
+
+
 def test_repeated_rows_stay_together_but_equal_categories_do_not(table, cohort_of):
     assert cohort_of(pd.concat([table, table[:5]])).table["group"].nunique() == 80
     assert cohort_of(table.assign(**(table[MEASURED] > 0).astype(int))).table["group"].nunique() == 80

@@ -13,12 +13,13 @@ from medfold.data.cases import FEATURE, Cases
 from medfold.data.sources.filters import filter_rows
 from medfold.data.sources.rows import PATIENT_NAMES, cases_from_rows, role_column
 from medfold.data.spreadsheet import find_column, optional_column, read_spreadsheet
-from medfold.data.text import column_key, parse_numbers
+from medfold.data.text import as_numbers, column_key, parse_numbers
 from medfold.errors import UserError, first_few, suggest
 from medfold.store.manifest import Finding
 
 ID_NAMES = ("id", "case", "case_id", "sample", "sample_id")
 CAVEAT = "The data is a table of features. Where tables speak of images, they mean its rows."
+_MOSTLY = 0.51
 _NO_FEATURES = (*ID_NAMES, *PATIENT_NAMES, "index", "fold", "diagnostics*", "unnamed:*")
 """Names that number the rows, and pyradiomics' notes on its own run."""
 
@@ -32,7 +33,8 @@ def read_features(source: Source) -> Cases:
     rows = filter_rows(rows, source.where)
     taken = _with_roles(rows, source)
     others = [name for name in rows if name not in taken]
-    names = _matching(others, columns.features) if columns.features else list(_measurements(rows[others]))
+    named = [name for name in others if name not in rows.attrs["stray"]]
+    names = _matching(others, columns.features) if columns.features else list(_measurements(rows[named]))
     if not names:
         raise UserError(f"{path} has no column of numbers to use as a feature. Check dataset.table.")
     features = pd.DataFrame({f"{FEATURE}{name}": parse_numbers(find_column(rows, name)) for name in names})
@@ -44,7 +46,7 @@ def read_features(source: Source) -> Cases:
 
 def row_ids(rows: pd.DataFrame, columns: Columns) -> pd.Series:
     """From the table's own column of ids if it names every row, and else by counting."""
-    named = optional_column(rows, columns.image, *ID_NAMES)
+    named = optional_column(rows, *columns.images, *ID_NAMES)
     if named is not None and named.is_unique and (named != "").all():
         return named.rename("id")
     if named is not None and role_column(rows, columns, "patient") is None and not named.is_unique:
@@ -58,7 +60,7 @@ def row_ids(rows: pd.DataFrame, columns: Columns) -> pd.Series:
 
 def _with_roles(rows: pd.DataFrame, source: Source) -> set[object]:
     columns = source.columns
-    named = [columns.image, columns.label, *columns.labels, *columns.clinical, columns.unit, *source.where]
+    named = [*columns.images, columns.label, *columns.labels, *columns.clinical, columns.unit, *source.where]
     found = [optional_column(rows, name) for name in named if name]
     found += [role_column(rows, columns, role) for role in ("patient", "site", "partition", "modality")]
     return {column.name for column in found if column is not None}
@@ -78,10 +80,11 @@ def _matching(names: list[str], patterns: tuple[str, ...]) -> list[str]:
 def _measurements(rows: pd.DataFrame) -> Iterator[str]:
     """The columns that hold mostly numbers. One that counts up may tell the label of a sorted table."""
     for name, cells in rows.items():
-        numbers = pd.to_numeric(cells[cells != ""].str.replace(",", "."), errors="coerce").to_numpy(float)
+        if (parsed := as_numbers(cells, _MOSTLY)) is None:
+            continue
+        numbers = parsed.dropna().to_numpy()
         counts_up = len(numbers) > 2 and (numbers % 1 == 0).all() and (np.diff(numbers) > 0).all()
-        excluded = counts_up or any(_matches(str(name), pattern) for pattern in _NO_FEATURES)
-        if np.isfinite(numbers).sum() > len(numbers) / 2 and not excluded:
+        if not counts_up and not any(_matches(str(name), pattern) for pattern in _NO_FEATURES):
             yield str(name)
 
 
