@@ -1,35 +1,46 @@
 """Recognises DICOM files, and sorts a folder of them into series."""
 
 import warnings
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from medfold.imaging.dicom_header import Kind, count_frames, kind_of, moment, place, read_header
 from medfold.store.stamp import stamp
 
 if TYPE_CHECKING:
     from pydicom import Dataset
 
 SUFFIXES = (".dcm", ".dicom", ".ima")
-NOT_IMAGES = {"SR", "PR", "KO", "DOC", "REG", "SEG", "RTSTRUCT", "RTPLAN", "RTDOSE", "ECG"}
-"""Modalities that are exported beside a scan: reports, outlines, plans."""
-TAGS = (
-    *("SeriesInstanceUID", "SOPInstanceUID", "PatientID", "Modality", "Rows", "Columns", "NumberOfFrames"),
-    *("ImagePositionPatient", "ImageOrientationPatient"),
-)
+SAME_PLACE_MM = 0.001
+SAME_COSINE = 0.01
 
 
 @dataclass(frozen=True)
 class Series:
+    """A volume, a clip or a picture."""
+
     uid: str
-    """Empty if the header is damaged."""
+    name: str
+    """The UID, with a number if it covers several volumes: phases, echoes or planes."""
     patient: str
+    study: str
+    kind: Kind
     files: tuple[Path, ...]
-    """The slices of a volume, sorted by position. A radiograph, clip or stray file stands alone."""
+    """Sorted by position, or by time if they show one place. A file that is no slice stands alone."""
+    slices: int
+    """Its files, or the frames of a file that is a volume. A clip in one file counts as 1."""
+
+
+class _Slice(NamedTuple):
+    height: float
+    path: Path
+    header: "Dataset"
 
 
 def is_dicom(path: Path) -> bool:
@@ -45,7 +56,7 @@ def is_dicom(path: Path) -> bool:
 
 
 def is_multi_frame(path: Path) -> bool:
-    return int(_read_header(path).get("NumberOfFrames") or 1) > 1
+    return count_frames(read_header(path)) > 1
 
 
 def find_series(folder: str | Path) -> list[Series]:
@@ -56,38 +67,81 @@ def find_series(folder: str | Path) -> list[Series]:
 
 @lru_cache(maxsize=4)  # a folder of many series is asked about once for each
 def _sort_into_series(files: tuple[tuple[Path, object], ...]) -> list[Series]:
-    stacks: dict[tuple, dict[tuple[float, str], Path]] = defaultdict(dict)
+    found: list[Series] = []
+    planes: dict[tuple, list[tuple[np.ndarray, list[_Slice]]]] = defaultdict(list)
     with warnings.catch_warnings(action="ignore"):
         for path in (path for path, _ in files if is_dicom(path)):
-            header = _read_header(path)
-            if header.get("Modality") not in NOT_IMAGES:
-                plane, height = _place(header)
-                uid, patient = (str(header.get(name, "")) for name in ("SeriesInstanceUID", "PatientID"))
-                place = height, str(header.get("SOPInstanceUID", path))
-                stacks[uid, patient, plane or path].setdefault(place, path)  # a copied file counts once
-    series = [
-        Series(uid, patient, tuple(slices[place] for place in sorted(slices)))
-        for (uid, patient, _), slices in stacks.items()
-    ]
-    return sorted(series, key=lambda one: -len(one.files))
+            header = read_header(path)
+            if (placed := place(header)) is None:
+                found.append(_series([_Slice(0.0, path, header)]))
+                continue
+            known = planes[_text(header, "SeriesInstanceUID"), _text(header, "PatientID")]
+            plane = np.array([header.get("Rows") or 0, header.Columns, *placed[0]])
+            slices = next((s for other, s in known if np.abs(other - plane).max() < SAME_COSINE), [])
+            if not slices:
+                known.append((plane, slices))
+            slices.append(_Slice(placed[1], path, header))
+        for known in planes.values():
+            volumes = [_series(volume) for _, slices in known for volume in _volumes(slices)]
+            if _are_three_planes([plane[2:] for plane, _ in known]):
+                volumes = [replace(volume, kind="localizer") for volume in volumes]
+            found += volumes
+    return _numbered(sorted(found, key=lambda one: -len(one.files)))
 
 
-def _read_header(path: Path) -> "Dataset":
-    import pydicom
-
-    try:
-        header = pydicom.dcmread(path, stop_before_pixels=True, force=True, specific_tags=list(TAGS))
-        _place(header)  # values are parsed when first used
-    except Exception:  # it stands alone, and reading it says what is wrong
-        return pydicom.Dataset()
-    return header if "Rows" in header or header.get("Modality") in NOT_IMAGES else pydicom.Dataset()
+def _volumes(slices: list[_Slice]) -> list[list[_Slice]]:
+    """If every place was scanned as often, a volume for each time; otherwise all slices, in order."""
+    places = [_in_time(same) for same in _by_place(slices)]
+    if len(places) > 1 and len(set(map(len, places))) == 1:
+        return [list(volume) for volume in zip(*places, strict=True)]
+    return [[one for same in places for one in same]]
 
 
-def _place(header: "Dataset") -> tuple[tuple | None, float]:
-    """What the slices of one volume share, and how far along it this one lies."""
-    position, orientation = header.get("ImagePositionPatient"), header.get("ImageOrientationPatient")
-    if not position or not orientation or int(header.get("NumberOfFrames") or 1) > 1:
-        return None, 0.0
-    cosines = np.array(orientation, float)
-    plane = (header.Rows, header.Columns, *cosines.round(2))
-    return plane, float(np.cross(cosines[:3], cosines[3:]) @ np.array(position, float))
+def _by_place(slices: list[_Slice]) -> Iterator[list[_Slice]]:
+    same: list[_Slice] = []
+    for one in sorted(slices, key=lambda one: one.height):
+        if same and one.height - same[-1].height >= SAME_PLACE_MM:
+            yield same
+            same = []
+        same.append(one)
+    yield same
+
+
+def _in_time(slices: list[_Slice]) -> list[_Slice]:
+    """A copied file counts once."""
+    if len(slices) == 1:
+        return slices
+    unique: dict[tuple, _Slice] = {}
+    for one in slices:
+        unique.setdefault((moment(one.header), _text(one.header, "SOPInstanceUID") or str(one.path)), one)
+    return [unique[key] for key in sorted(unique)]
+
+
+def _are_three_planes(orientations: list[np.ndarray]) -> bool:
+    """An axial, a coronal and a sagittal plane in one series are a localizer, whatever its name."""
+    if len(orientations) != 3:
+        return False
+    return len({np.abs(np.cross(cosines[:3], cosines[3:])).argmax() for cosines in orientations}) == 3
+
+
+def _series(slices: list[_Slice]) -> Series:
+    header = slices[len(slices) // 2].header
+    uid, patient, study = (
+        _text(header, tag) for tag in ("SeriesInstanceUID", "PatientID", "StudyInstanceUID")
+    )
+    files = tuple(one.path for one in slices)
+    frames = count_frames(header) if header.get("Modality") in ("CT", "MR", "PT") else 1
+    return Series(uid, uid, patient, study, kind_of(header), files, len(files) * frames)
+
+
+def _numbered(found: list[Series]) -> list[Series]:
+    volumes, seen = Counter(one.uid for one in found if len(one.files) > 1), Counter[str]()
+    for number, one in enumerate(found):
+        if len(one.files) > 1 and volumes[one.uid] > 1:
+            seen[one.uid] += 1
+            found[number] = replace(one, name=f"{one.uid}-{seen[one.uid]}")
+    return found
+
+
+def _text(header: "Dataset", name: str) -> str:
+    return str(header.get(name) or "")

@@ -5,6 +5,9 @@ from itertools import permutations
 
 import numpy as np
 
+ANY_HEIGHT_MM = 1e5
+"""A 2D file does not say at which height it lies, so it is taken as a slice this thick."""
+
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
@@ -44,14 +47,19 @@ class Geometry:
         """The inverse of `reorient`."""
         return np.moveaxis(np.flip(array, self.flipped), (0, 1, 2), self.axes)
 
+    def turned(self, shape: tuple[int, ...], axes: tuple[int, ...], flipped: tuple[int, ...]) -> "Geometry":
+        """The grid of an array of this shape once its axes are put in that order, and those then flipped."""
+        origin, steps = self.origin, self.steps[list(axes)]
+        for axis in flipped:
+            origin = origin + (shape[axes[axis]] - 1) * steps[axis]
+            steps[axis] *= -1
+        from_file = tuple(new for new, old in enumerate(axes) if (new in flipped) != (old in self.flipped))
+        return Geometry(origin, steps, tuple(self.axes[axis] for axis in axes), from_file)
+
 
 def canonical(shape: tuple[int, ...], origin: np.ndarray, steps: np.ndarray) -> Geometry:
     """A stored grid with its axes swapped and flipped to lie closest to the world's z, y and x."""
     cosines = (steps / np.linalg.norm(steps, axis=1, keepdims=True))[:, ::-1]
     axes = max(permutations(range(3)), key=lambda order: np.abs(cosines[order, range(3)]).sum())
     flipped = tuple(axis for axis in range(3) if cosines[axes[axis], axis] < 0)
-    steps = steps[list(axes)]
-    for axis in flipped:
-        origin = origin + (shape[axes[axis]] - 1) * steps[axis]
-        steps[axis] *= -1
-    return Geometry(origin, steps, axes, flipped)
+    return Geometry(origin, steps).turned(shape, axes, flipped)

@@ -14,6 +14,8 @@ MAX_PIXELS = 150_000_000
 MAX_VALUES = 2_000_000_000
 """Of one volume or clip. A whole-body CT of 2,000 slices has about 520 million."""
 
+SEVERAL_VOLUMES = "it holds several volumes; save each time point or channel as a file of its own"
+
 AIR = -1000
 PADDING_BELOW = -1500
 """No matter has a CT number this low; scanners fill the corners outside their field of view with one."""
@@ -48,6 +50,12 @@ class Image:
     """The window or lookup table that the file asks to be shown with."""
     inverted: bool = False
     """Low values are shown white."""
+    plane: Geometry | None = None
+    """The place in the patient of a picture that states it, as the grid of a volume of one slice."""
+    stored_slices: np.ndarray | None = None
+    """Where along `geometry.as_stored` each DICOM slice lies, if they were reordered or interpolated."""
+    indices: np.ndarray | None = None
+    """Each pixel's entry in the palette, for a picture that has one."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -82,11 +90,26 @@ class Image:
         axis = self.slice_axis
         return np.moveaxis(array[::-1], axis, 0) if axis else array
 
+    def as_stored(self, array: np.ndarray) -> np.ndarray:
+        """A view of this image's array, or of a mask on its grid, in the order that the file has."""
+        if self.plane:
+            return self.plane.as_stored(array[np.newaxis]).squeeze(self.plane.axes[0])
+        return self.geometry.as_stored(array) if self.geometry else array
+
     def placed(self, origin: np.ndarray, steps: np.ndarray) -> "Image":
         """This stack, which lies on the given grid, in the canonical orientation."""
         geometry = canonical(self.shape, origin, steps)
         array = np.ascontiguousarray(geometry.reorient(self.array))
         return replace(self, array=array, spacing=geometry.spacing, geometry=geometry)
+
+    def as_picture(self) -> "Image":
+        """This volume of one slice as an upright picture, which remembers its place."""
+        assert self.geometry is not None
+        axis = self.slice_axis
+        axes = (axis, *(other for other in range(3) if other != axis))
+        plane = self.geometry.turned(self.shape, axes, (1,) if axis else ())
+        picture = self.slices(self.array)[0]
+        return replace(self, array=picture, spacing=self.pixel_spacing, geometry=None, plane=plane)
 
     def finite(self) -> "Image":
         """NaN marks the background of many maps, so it becomes the lowest value."""

@@ -107,7 +107,8 @@ def _dispatch(path: str, member: str | None, item: int | None) -> Image:
     if name.endswith(VIDEOS):
         from medfold.imaging.formats.video import read_video
 
-        return read_video(path)
+        with Path(path).open("rb") as stream:
+            return read_video(stream)
     if _is_dicom_file(path):
         from medfold.imaging.formats.dicom import read_dicom
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from medfold.data.sources.files import list_images
 from medfold.errors import UserError, first_few
 from medfold.imaging.dicom import find_series, is_multi_frame
+from medfold.imaging.exam import FEWEST_SLICES
 from medfold.imaging.read import VOLUMES, Unreadable, read_image
 from medfold.nodules.volume import Volume
 from medfold.store.files import digest
-
-FEWEST_SLICES = 5  # a shorter series is a localiser or a screenshot
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,9 @@ def _scans_below(root: Path) -> Iterator[ScanFile]:
     yield from (_volume_file(file) for file in files if file.name.lower().endswith(VOLUMES))
     for folder in dict.fromkeys(file.parent for file in files):
         for series in find_series(folder):
-            scan = ScanFile(series.uid, folder, series.patient)
+            if series.kind not in ("image", "capture"):
+                continue
+            scan = ScanFile(series.name, folder, series.patient)
             if len(series.files) >= FEWEST_SLICES:
                 yield scan
             elif is_multi_frame(series.files[0]):

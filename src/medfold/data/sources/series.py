@@ -1,57 +1,98 @@
-"""What DICOM headers add to a list of files: which make up a volume, and whose they are."""
+"""What DICOM headers add to a list of files: which make up a volume, which are no scans, whose they are."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from medfold.imaging.dicom import find_series, is_dicom
+from medfold.imaging.dicom import Series, find_series, is_dicom
+from medfold.imaging.exam import extras
 from medfold.imaging.read import PICTURES
+from medfold.store.manifest import Finding
 
 
-def gather_series(files: pd.DataFrame, stackable: pd.Series) -> pd.DataFrame:
+def stack_series(files: pd.DataFrame, stackable: pd.Series) -> tuple[pd.DataFrame, list[Finding]]:
     """Add each DICOM file's `patient`, and let the first slice of a `stackable` series stand for its folder.
 
-    The other slices lose their rows, and so do DICOM files that hold no image.
+    The other slices lose their rows, and so does what is no scan; the findings count that.
     """
     row_of = {path: row for row, path in _dicom_candidates(files["path"]).items() if is_dicom(path)}
     if not row_of:
-        return files
+        return files, []
+    stacked = {path.parent: bool(stackable[row]) for path, row in row_of.items()}
     changes: dict[int, dict[str, str]] = {}
-    for folder in dict.fromkeys(path.parent for path in row_of):
-        found = [(one, [row_of[f] for f in one.files if f in row_of]) for one in find_series(folder)]
-        volumes = Counter(one.uid for one, rows in found if len(rows) > 1)
-        taken = set()
-        for one, rows in found:
-            if len(rows) < 2 or not stackable[rows[0]]:
-                changes |= {row: {"patient": one.patient} for row in rows}
-            elif one.uid not in taken:  # a series in several planes is read in its longest
-                taken.add(one.uid)
-                name = files.at[rows[0], "id"].rpartition("/")[0] + (
-                    f"/{one.uid}" if len(volumes) > 1 else ""
-                )
-                changes[rows[0]] = {
-                    "id": name,
-                    "path": str(folder),
-                    "member": one.uid,
-                    "patient": one.patient,
-                }
+    left_out, copies = Counter[str](), len(row_of)
+    for folders in _exam_folders(stacked):
+        found = [one for folder in folders for one in find_series(folder)]
+        rows_of = {one: rows for one in found if (rows := [row_of[f] for f in one.files if f in row_of])}
+        copies -= sum(map(len, rows_of.values()))
+        for one, what in extras(list(rows_of), stacked[folders[0]]).items():
+            left_out[what] += len(rows_of.pop(one))
+        changes |= _as_volumes(rows_of, files["id"], stacked)
+    left_out["copies of a slice"] += copies
     dropped = [row for row in row_of.values() if row not in changes]
-    return pd.DataFrame.from_dict(changes, orient="index").combine_first(files.drop(dropped))
+    kept = pd.DataFrame.from_dict(changes, orient="index").combine_first(files.drop(dropped))
+    return kept, _findings(left_out)
+
+
+def gather_series(files: pd.DataFrame, stackable: pd.Series) -> pd.DataFrame:
+    return stack_series(files, stackable)[0]
 
 
 def dicom_patients(paths: pd.Series) -> pd.Series:
     """The patient id of each DICOM file or series folder, where it has one."""
+    return _from_headers(paths, "patient")
+
+
+def dicom_studies(paths: pd.Series) -> pd.Series:
+    """Likewise, the UID of its exam."""
+    return _from_headers(paths, "study")
+
+
+def _from_headers(paths: pd.Series, field: str) -> pd.Series:
     candidates = _dicom_candidates(paths)
     folders = {
         path if path.is_dir() else path.parent for path in candidates if path.is_dir() or is_dicom(path)
     }
-    patients: dict[Path, str] = {}
+    values: dict[Path, str] = {}
     for folder in folders:
         for series in find_series(folder):
-            patients |= dict.fromkeys(series.files, series.patient)
-            patients.setdefault(folder, series.patient)
-    return candidates.map(patients.get)
+            values |= dict.fromkeys(series.files, getattr(series, field))
+            values.setdefault(folder, getattr(series, field))
+    return candidates.map(values.get)
+
+
+def _exam_folders(stacked: dict[Path, bool]) -> Iterable[list[Path]]:
+    """An exam's series may have a folder each, so folders go with their nearest neighbours."""
+    below = Counter(parent for folder in stacked for parent in folder.parents)
+    groups = defaultdict(list)
+    for folder, is_stacked in stacked.items():
+        shared = (parent for parent in (folder, *folder.parents) if below[parent] > 1)
+        groups[is_stacked, next(shared, folder) if is_stacked else folder].append(folder)
+    return groups.values()
+
+
+def _as_volumes(
+    rows_of: dict[Series, list[int]], ids: pd.Series, stacked: dict[Path, bool]
+) -> dict[int, dict[str, str]]:
+    """The new cells of the rows that stay."""
+    volumes = Counter(one.files[0].parent for one, rows in rows_of.items() if len(rows) > 1)
+    changes = {}
+    for one, rows in rows_of.items():
+        folder = one.files[0].parent
+        if len(rows) < 2 or not stacked[folder]:
+            changes |= {row: {"patient": one.patient} for row in rows}
+        else:
+            name = ids[rows[0]].rpartition("/")[0] + (f"/{one.name}" if volumes[folder] > 1 else "")
+            changes[rows[0]] = {"id": name, "path": str(folder), "member": one.name, "patient": one.patient}
+    return changes
+
+
+def _findings(left_out: Counter[str]) -> list[Finding]:
+    counts = ", ".join(f"{what} {count:,}" for what, count in sorted(left_out.items()) if count)
+    message = f"DICOM files left out as they are no scans: {left_out.total():,} ({counts})."
+    return [Finding("dicom_extras", message, "handled")] if counts else []
 
 
 def _dicom_candidates(paths: pd.Series) -> pd.Series:

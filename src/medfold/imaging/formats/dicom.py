@@ -11,28 +11,38 @@ from pydicom.uid import ImplicitVRLittleEndian
 
 from medfold.errors import UserError, first_few
 from medfold.imaging.dicom import find_series
+from medfold.imaging.dicom_header import count_frames, other_object
+from medfold.imaging.exam import extras
 from medfold.imaging.formats import dicom_values as values
+from medfold.imaging.formats.dicom_geometry import arrange
+from medfold.imaging.formats.dicom_pixels import stored_values
 from medfold.imaging.image import Image, check_size, merge_grey
 
-SAME_PLACE_MM = 0.001
-WIDEST_GAP = 4.5
-"""Times the usual gap. Scanners vary the slice thickness by less; beyond it, slices are missing."""
 
-
-def read_series(folder: str, uid: str | None) -> Image:
+def read_series(folder: str, name: str | None) -> Image:
+    """The named series, or else the folder's only scan."""
     found = find_series(folder)
-    if damaged := [series.files[0].name for series in found if not series.uid and len(series.files) == 1]:
-        raise UserError(f"it holds files that are damaged or belong to no series: {first_few(damaged)}")
-    found = [series for series in found if uid in (None, series.uid)]
+    if damaged := [series.files[0].name for series in found if series.kind == "damaged"]:
+        raise UserError(f"it holds files that are truncated or are no DICOM: {first_few(damaged)}")
+    found = [series for series in found if name in (None, series.uid, series.name)]
+    left_out = extras(found)
+    found = [series for series in found if series not in left_out]
     if not found:
-        raise UserError(f"it holds no DICOM series {uid or ''}".strip())
-    if len(found) > 1 and (len(found[0].files) == 1 or (uid is None and len(found[1].files) > 3)):
-        raise UserError(f"it holds {len(found)} series or separate images; give each a folder of its own")
+        raise UserError(f"it holds no DICOM series {name or 'outside its subfolders'}")
+    if len(found) > 1 and len(found[1].files) > 1:
+        if found[0].uid == found[1].uid:
+            raise UserError(
+                "its series holds several volumes, whose slices share a position or lie in other planes; "
+                f"name one of {first_few(series.name for series in found)}"
+            )
+        raise UserError(f"it holds {len(found)} series; give each a folder of its own")
+    if len(found) > 1 and len(found[0].files) == 1:
+        raise UserError(f"it holds {len(found)} separate images, which make up no volume; name each file")
     return read_dicom(found[0].files)
 
 
 def read_dicom(paths: Sequence[str | Path]) -> Image:
-    """One file, or the files of a series."""
+    """One file, or the files of a series. The middle frame's window serves them all."""
     files = [_open(path) for path in paths]
     middle = files[len(files) // 2]
     frames = [(file, frame) for file in files for frame in range(_checked_frames(file, len(files)))]
@@ -44,16 +54,10 @@ def read_dicom(paths: Sequence[str | Path]) -> Image:
         colour,
         spacing=tuple(map(float, spacing)) if spacing and min(spacing) > 0 else None,
         hounsfield=values.is_hounsfield(middle),
-        curve=None if colour else values.stated_curve(middle),
         inverted=values.is_inverted(middle),
     )
-    if not image.is_stack:
-        return image
-    positions = [values.lookup(file, "ImagePositionPatient", frame) for file, frame in frames]
-    orientation = values.lookup(middle, "ImageOrientationPatient")
-    if not (orientation and all(positions)):
-        return image
-    return _place(image, np.array(positions, float), np.array(orientation, float))
+    image, middle_frame = arrange(image, frames)
+    return image if colour else replace(image, curve=values.stated_curve(*middle_frame))
 
 
 def _open(path: str | Path) -> Dataset:
@@ -65,49 +69,18 @@ def _open(path: str | Path) -> Dataset:
 
 
 def _checked_frames(file: Dataset, files: int) -> int:
-    if "Rows" not in file:
+    if "Rows" not in file or "SpectroscopyData" in file:
+        if name := other_object(file):
+            raise UserError(f"it is a DICOM object that holds no image ({name})")
         raise UserError("it is truncated, or is no DICOM image")
-    count = values.count_frames(file)
+    count = count_frames(file)
     check_size(file.Rows, file.Columns, files * count * file.get("SamplesPerPixel", 1))
     return count
 
 
 def _decode(file: Dataset, named: bool) -> np.ndarray:
     try:
-        return values.real_values(file)
+        return values.real_values(stored_values(file), file)
     except (AttributeError, ValueError, RuntimeError) as error:  # pydicom's words for missing or bad pixels
         subject = f"the pixels of {Path(str(file.filename)).name}" if named else "its pixels"
         raise UserError(f"{subject} are truncated or cannot be decoded ({error})") from error
-
-
-def _place(image: Image, positions: np.ndarray, orientation: np.ndarray) -> Image:
-    """Order the slices in space. Frames that all show one place are a clip."""
-    along_row, along_column = orientation[:3], orientation[3:]
-    heights = positions @ np.cross(along_row, along_column)
-    if np.ptp(heights) < SAME_PLACE_MM:
-        return image
-    order = np.argsort(heights)
-    array = _evenly_spaced(image.array[order], heights[order])
-    first, last = positions[order[[0, -1]]]
-    row_mm, column_mm = image.spacing or (1.0, 1.0)
-    steps = np.array([(last - first) / (len(array) - 1), along_column * row_mm, along_row * column_mm])
-    return replace(image, array=array).placed(first, steps)
-
-
-def _evenly_spaced(array: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """Interpolate slices at uneven gaps onto the usual gap, so that world coordinates stay true."""
-    gaps = np.diff(heights)
-    usual = np.quantile(gaps, 0.5, method="lower")
-    if gaps.min() < SAME_PLACE_MM:
-        raise UserError("several slices share a position; give each phase or echo a folder of its own")
-    if gaps.max() > WIDEST_GAP * usual:
-        raise UserError(f"slices are missing: most are {usual:.3g} mm apart, but two are {gaps.max():.3g} mm")
-    if np.abs(heights - np.linspace(heights[0], heights[-1], len(heights))).max() < 0.1 * usual:
-        return array
-    targets = np.linspace(heights[0], heights[-1], round(np.ptp(heights) / usual) + 1)
-    check_size(array.shape[1], array.shape[2], len(targets))
-    even = np.empty((len(targets), *array.shape[1:]), np.float32)
-    for number, place in enumerate(np.interp(targets, heights, np.arange(len(heights)))):
-        below = min(int(place), len(array) - 2)
-        even[number] = (below + 1 - place) * array[below] + (place - below) * array[below + 1]
-    return even

@@ -20,6 +20,9 @@ GROUPS = {
     "WindowCenter": "FrameVOILUTSequence",
     "WindowWidth": "FrameVOILUTSequence",
     "VOILUTFunction": "FrameVOILUTSequence",
+    "VOILUTSequence": "FrameVOILUTSequence",
+    "TemporalPositionIndex": "FrameContentSequence",
+    "NominalCardiacTriggerDelayTime": "CardiacSynchronizationSequence",
 }
 """Where an enhanced multi-frame file keeps what other files have at the top of the header."""
 
@@ -33,10 +36,6 @@ def lookup(file: Dataset, name: str, frame: int = 0) -> Any:
     return file.get(name)
 
 
-def count_frames(file: Dataset) -> int:
-    return int(file.get("NumberOfFrames") or 1)
-
-
 def is_hounsfield(file: Dataset) -> bool:
     unit = lookup(file, "RescaleType") or "HU"
     return file.get("Modality") == "CT" and unit == "HU" and file.BitsAllocated > 8
@@ -47,9 +46,8 @@ def is_inverted(file: Dataset) -> bool:
     return file.PhotometricInterpretation == "MONOCHROME1" or file.get("PresentationLUTShape") == "INVERSE"
 
 
-def real_values(file: Dataset) -> np.ndarray:
+def real_values(stored: np.ndarray, file: Dataset) -> np.ndarray:
     """(frames, y, x, channels): RGB, or grey values with the rescale applied."""
-    stored = file.pixel_array.reshape(count_frames(file), file.Rows, file.Columns, -1)  # YBR arrives as RGB
     if file.PhotometricInterpretation == "PALETTE COLOR":
         colours = apply_color_lut(stored[..., 0], file)
         return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
@@ -86,16 +84,19 @@ def _padding(stored: np.ndarray, file: Dataset) -> np.ndarray:
     return (ends.min() <= stored) & (stored <= ends.max()) if len(ends) else np.zeros(stored.shape, bool)
 
 
-def stated_curve(file: Dataset) -> Curve | None:
-    """The file's first lookup table, or else its first window."""
-    if tables := file.get("VOILUTSequence"):
+def stated_curve(file: Dataset, frame: int) -> Curve | None:
+    """The frame's first lookup table, or else its first window."""
+    if tables := lookup(file, "VOILUTSequence", frame):
         entries, first, bits = tables[0].LUTDescriptor
         values = np.arange(first, first + (entries or 2**16))
-        return Curve(values.astype(float), apply_voi(values, file) * (255 / (2**bits - 1)))
-    level, width = (_first(lookup(file, name)) for name in ("WindowCenter", "WindowWidth"))
+        holder = file.group_dataset(0x0028)  # pydicom looks for the table at the top of a header
+        holder.file_meta = file.file_meta
+        holder.add_new("VOILUTSequence", "SQ", tables)
+        return Curve(values.astype(float), apply_voi(values, holder) * (255 / (2**bits - 1)))
+    level, width = (_first(lookup(file, name, frame)) for name in ("WindowCenter", "WindowWidth"))
     if level is None or width is None or width <= 0:
         return None
-    match lookup(file, "VOILUTFunction") or "LINEAR":
+    match lookup(file, "VOILUTFunction", frame) or "LINEAR":
         case "LINEAR":
             return Curve.ramp(level - width / 2, level + width / 2 - 1)
         case "LINEAR_EXACT":

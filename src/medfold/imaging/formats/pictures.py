@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 from PIL import ImageFile, ImageOps, ImageSequence
+from PIL.TiffImagePlugin import TiffImageFile
 
 from medfold.errors import UserError
+from medfold.imaging.formats.tiff import corrected, is_tiff, read_unusual_tiff
 from medfold.imaging.image import MAX_PIXELS, Image, check_size, merge_grey
 
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF")
@@ -17,7 +19,11 @@ FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF")
 
 def read_picture(path: str) -> Image:
     with _open(path) as file:
-        name, count = str(file.format), _count_pages(file)
+        if file is None:
+            pages = read_unusual_tiff(path)
+            array, colour = merge_grey(pages if len(pages) > 1 else pages[0])
+            return Image(array, "TIFF", colour)
+        name, count, indices = str(file.format), _count_pages(file), None
         check_size(file.height, file.width, count * len(file.getbands()))
         if count > 1:
             channels = np.stack([_channels(page) for page in islice(ImageSequence.Iterator(file), count)])
@@ -25,25 +31,30 @@ def read_picture(path: str) -> Image:
             channels = _deep_channels(path, name)
         else:
             channels = _channels(file)
+            indices = np.asarray(file) if file.mode == "P" else None
     array, colour = merge_grey(channels)
-    return Image(array, name, colour)
+    return Image(array, name, colour, indices=indices)
 
 
 def count_pages(path: str) -> int:
     with _open(path) as file:
-        return _count_pages(file)
+        return len(read_unusual_tiff(path)) if file is None else _count_pages(file)
 
 
 @contextmanager
-def _open(path: str) -> Iterator[ImageFile.ImageFile]:
-    """Given a path, Pillow would map the file, and that scrambles a TIFF that is stored on its side."""
-    try:
-        with Path(path).open("rb") as stream:
-            yield PIL.Image.open(stream, formats=FORMATS)
-    except PIL.UnidentifiedImageError as error:
-        raise UserError("it is damaged, or in no format that medfold reads") from error
-    except PIL.Image.DecompressionBombError as error:
-        raise UserError(f"it has more pixels than the limit of {MAX_PIXELS:,}; reduce it") from error
+def _open(path: str) -> Iterator[ImageFile.ImageFile | None]:
+    """None for a TIFF whose kind of numbers Pillow does not know."""
+    # Given a path, Pillow would map the file, and that scrambles a TIFF that is stored on its side.
+    with Path(path).open("rb") as stream:
+        try:
+            file = PIL.Image.open(stream, formats=FORMATS)
+        except PIL.UnidentifiedImageError as error:
+            if not is_tiff(path):
+                raise UserError("it is in no format that medfold reads, or its header is damaged") from error
+            file = None
+        except PIL.Image.DecompressionBombError as error:
+            raise UserError(f"it has more pixels than the limit of {MAX_PIXELS:,}; reduce it") from error
+        yield file
 
 
 def _count_pages(file: PIL.Image.Image) -> int:
@@ -71,7 +82,8 @@ def _channels(picture: PIL.Image.Image) -> np.ndarray:
     picture.load()
     ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith(("L", "I", "F")) and len(picture.getbands()) == 1:
-        return np.asarray(picture)[..., np.newaxis]
+        values = np.asarray(picture)[..., np.newaxis]
+        return corrected(values, picture) if isinstance(picture, TiffImageFile) else values
     if not picture.has_transparency_data:
         return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
     picture = picture.convert("RGBA")

@@ -1,7 +1,6 @@
 """Video files as clips, through PyAV."""
 
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -9,10 +8,10 @@ from medfold.errors import UserError, import_extra
 from medfold.imaging.image import Image, check_size, merge_grey
 
 
-def read_video(path: str) -> Image:
+def read_video(file: IO[bytes]) -> Image:
     av = import_extra("av", "video")
     frames: list[np.ndarray] = []
-    with Path(path).open("rb") as file, av.open(file) as container:
+    with av.open(file) as container:
         if not container.streams.video:
             raise UserError("it holds no video")
         stream = container.streams.video[0]

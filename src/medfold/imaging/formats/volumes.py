@@ -3,14 +3,16 @@
 import gzip
 import math
 import os
-from dataclasses import replace
+import re
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
 from medfold.errors import UserError
-from medfold.imaging.image import AIR, PADDING_BELOW, Image, check_size, merge_grey
+from medfold.imaging.formats.nifti2 import is_nifti2, load_nifti2
+from medfold.imaging.geometry import ANY_HEIGHT_MM
+from medfold.imaging.image import AIR, PADDING_BELOW, SEVERAL_VOLUMES, Image, check_size, merge_grey
 
 READERS = {
     ".nii": "Nifti",
@@ -22,21 +24,22 @@ READERS = {
 }
 NAMES = {"Nifti": "NIfTI", "Nrrd": "NRRD", "Meta": "MetaImage"}
 
+# Without this, ITK refuses an sform with any shear, which rounding or a tilted gantry leaves.
+os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "ON")
+
 
 def read_volume(path: str) -> Image:
     kind = next(kind for suffix, kind in READERS.items() if path.lower().endswith(suffix))
-    volume = _load(path, kind)
+    volume = load_nifti2(path) if kind == "Nifti" and is_nifti2(path) else _load(path, kind)
     if volume.GetDimension() == 2:
-        volume = sitk.JoinSeries([volume])
+        volume = sitk.JoinSeries([volume], 0.0, ANY_HEIGHT_MM)
     array, colour = merge_grey(sitk.GetArrayFromImage(volume).reshape(*volume.GetSize()[::-1], -1))
     if hounsfield := _looks_like_ct(array):
         array[array < PADDING_BELOW] = AIR
     steps = (np.reshape(volume.GetDirection(), (3, 3)) * volume.GetSpacing()).T[::-1]
     image = Image(array, NAMES[kind], colour, hounsfield=hounsfield)
     image = image.placed(np.array(volume.GetOrigin()), steps)
-    if len(slices := image.slices(image.array)) == 1:
-        return replace(image, array=slices[0], spacing=image.pixel_spacing, geometry=None)
-    return image
+    return image.as_picture() if 1 in image.shape else image
 
 
 def _load(path: str, kind: str) -> sitk.Image:
@@ -49,12 +52,13 @@ def _load(path: str, kind: str) -> sitk.Image:
         width, height, *rest = reader.GetSize()
         check_size(height, width, math.prod(rest) * reader.GetNumberOfComponents())
         if len(rest) > 1 or reader.GetNumberOfComponents() not in (1, 3, 4):
-            raise UserError("it holds several volumes; save each time point or channel as a file of its own")
+            raise UserError(SEVERAL_VOLUMES)
         if kind == "Nifti" and not _is_whole(Path(path), reader):
             raise UserError("it is truncated")
         return reader.Execute()
     except RuntimeError as error:
-        raise UserError(f"it is truncated, or is no valid {NAMES[kind]} file") from error
+        cause = re.sub(r"(?s).*\(0x\w+\): ", "", str(error))  # after ITK's source file and object
+        raise UserError(f"it cannot be read as {NAMES[kind]}: {cause}") from error
 
 
 def _is_whole(path: Path, header: sitk.ImageFileReader) -> bool:
