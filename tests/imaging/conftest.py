@@ -23,7 +23,7 @@ def write_dicom(tmp_path):
         file.update(
             {"SOPClassUID": SecondaryCaptureImageStorage, "SeriesInstanceUID": generate_uid(), **tags}
         )
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         file.save_as(tmp_path / name, enforce_file_format=True)
         return tmp_path / name
 

@@ -67,3 +67,19 @@ def test_arrays_and_boxes_count_the_files_own_voxels(tmp_path, scan):
     assert box.sum() == 12 * 7
     with pytest.raises(UserError, match="outside"):
         draw_box(scan, x=-3, y=2, z=1, width=None, height=None)
+
+
+@pytest.mark.parametrize("name", ["m.png", "m.tif", "m.gif", "m.bmp"])
+@pytest.mark.parametrize(
+    ("palette", "indices"),
+    [
+        ([68, 1, 84, 253, 231, 37], FLAT),
+        ([255, 255, 255, 0, 0, 0], FLAT),
+        ([255, 255, 255, 0, 0, 0], 1 - FLAT),  # a white region, whose colours a program has renumbered
+    ],
+)
+def test_a_palette_mask_equals_its_plain_twin(tmp_path, name, palette, indices):
+    picture = PIL.Image.fromarray(indices)
+    picture.putpalette(palette)
+    picture.save(tmp_path / name)
+    np.testing.assert_array_equal(read_mask(tmp_path / name, PICTURE), REGION[1])

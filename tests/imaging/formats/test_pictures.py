@@ -5,9 +5,10 @@ import numpy as np
 import PIL.Image
 import pytest
 import SimpleITK as sitk
+import tifffile
 
 from medfold.errors import UserError
-from medfold.imaging.read import read_image
+from medfold.imaging.read import may_be_stack, read_image
 
 GREY = np.random.default_rng(0).integers(0, 256, (16, 24), np.uint8)
 
@@ -64,3 +65,30 @@ def test_a_bomb_is_refused_from_its_header(tmp_path, side):
     path.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
     with pytest.raises(UserError, match=r"limit.*150,000,000"):
         read_image(path)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("kind", ["i1", "i2", "u2", "i4", "u4", "i8", "f2", "f4", "f8"])
+def test_a_tiff_keeps_its_numbers(tmp_path, kind, order, compression):
+    ends = np.finfo(kind) if "f" in kind else np.iinfo(kind)
+    values = np.array([[ends.min, 1, 100, ends.max]] * 2, kind)
+    tifffile.imwrite(tmp_path / "a.tif", values, byteorder=order, compression=compression)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif").array, values)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("kind", ["u1", "u2", "i2", "u4", "f4", "f8"])
+def test_white_is_zero_equals_its_plain_twin(tmp_path, tensor, kind, order):
+    tifffile.imwrite(tmp_path / "plain.tif", GREY.astype(kind))
+    tifffile.imwrite(tmp_path / "a.tif", (255 - GREY).astype(kind), photometric="miniswhite", byteorder=order)
+    np.testing.assert_allclose(tensor(tmp_path / "a.tif"), tensor(tmp_path / "plain.tif"), atol=1)
+
+
+def test_float64_pages_are_slices_and_colour_is_colour(tmp_path):
+    values = np.stack([GREY, GREY[::-1], GREY / 2])
+    tifffile.imwrite(tmp_path / "stack.tif", values, photometric="minisblack")
+    tifffile.imwrite(tmp_path / "rgb.tif", values, photometric="rgb", planarconfig="separate")
+    assert may_be_stack(str(tmp_path / "stack.tif")) and not may_be_stack(str(tmp_path / "rgb.tif"))
+    np.testing.assert_array_equal(read_image(tmp_path / "stack.tif").array, values)
+    np.testing.assert_array_equal(read_image(tmp_path / "rgb.tif").array, np.moveaxis(values, 0, -1))

@@ -1,5 +1,6 @@
 import struct
 
+import nibabel
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -64,4 +65,20 @@ def test_an_absurd_volume_is_refused_from_its_header(write_volume):
     content = path.read_bytes()
     path.write_bytes(content[:42] + struct.pack("<3h", 9000, 9000, 9000) + content[48:])
     with pytest.raises(UserError, match="limit is 2,000,000,000"):
+        read_image(path)
+
+
+@pytest.mark.parametrize("name", ["a.nii", "a.nii.gz"])
+@pytest.mark.parametrize("version", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+@pytest.mark.parametrize("shear", [0, 0.002])
+def test_both_versions_of_nifti_are_read_with_or_without_shear(tmp_path, name, version, shear):
+    affine = np.array([[0.5, 0, 0, 10], [0, 0.75, shear, -20], [0, 0, 2, 30], [0, 0, 0, 1]])
+    file = version(VOLUME.T, affine)
+    file.header.set_slope_inter(2, 5)
+    nibabel.save(file, path := tmp_path / name)
+    image = read_image(path)
+    np.testing.assert_array_equal(image.array, 2 * VOLUME[:, ::-1, ::-1] + 5)
+    assert image.geometry.to_world([5, 13, 17]) == pytest.approx([-10, 20, 40], abs=0.02)
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(UserError, match=r"truncated|ended before"):
         read_image(path)

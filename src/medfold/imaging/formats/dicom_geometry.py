@@ -15,6 +15,7 @@ Frame = tuple[Dataset, int]
 
 WIDEST_GAP = 4.5
 """Times the usual gap. A wider one means missing slices, unless it is the gap of a run of thick slices."""
+RUN = 3
 TIMES = ("TemporalPositionIndex", "NominalCardiacTriggerDelayTime")
 
 
@@ -67,15 +68,17 @@ def _in_time(image: Image, frames: list[Frame]) -> tuple[Image, Frame]:
 def _evenly_spaced(array: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Interpolate slices at uneven gaps, so that world coordinates stay true; and where each then lies."""
     gaps = np.diff(heights)
-    thin, usual = np.quantile(gaps, (0.25, 0.5), method="lower")
+    usual = np.quantile(gaps, 0.5, method="lower")
     if gaps.min() < SAME_PLACE_MM:
         raise UserError("several slices share a position; export each phase or echo as a series of its own")
     wide = gaps[gaps > WIDEST_GAP * usual]
-    if len(wide) and (len(wide) < 3 or wide.max() > 1.1 * wide.min()):
+    if len(wide) and (len(wide) < RUN or wide.max() > 1.1 * wide.min()):
         raise UserError(f"slices are missing: most are {usual:.3g} mm apart, but two are {gaps.max():.3g} mm")
     if np.abs(heights - np.linspace(heights[0], heights[-1], len(heights))).max() < 0.1 * usual:
         return array, np.arange(len(heights))
-    targets = np.linspace(heights[0], heights[-1], round(np.ptp(heights) / thin) + 1)
+    thin = gaps[gaps < 0.75 * usual]  # a run of thinner slices would be lost at the usual gap
+    step = np.median(thin) if len(thin) >= RUN else usual
+    targets = np.linspace(heights[0], heights[-1], round(np.ptp(heights) / step) + 1)
     check_size(array.shape[1], array.shape[2], len(targets))
     even = np.empty((len(targets), *array.shape[1:]), np.float32)
     for number, place in enumerate(np.interp(targets, heights, np.arange(len(heights)))):
