@@ -94,7 +94,7 @@ def features(
     """Write and return `features.csv`. Its `attrs` hold the `folder`, and why any image was `skipped`."""
     from medfold.config.request import compose_request
 
-    request = compose_request(overrides, False, config_dir, config_name)
+    request = compose_request(overrides, False, config_dir, config_name, also_used=("radiomics.",))
     from medfold.study.features import run_features
 
     return run_features(request.config, observer)

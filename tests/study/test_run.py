@@ -124,6 +124,7 @@ def test_a_killed_study_resumed_by_two_processes_at_once_equals_an_undisturbed_o
 
 def test_two_processes_give_one_prediction_a_case(tiny, tmp_path):
     words = ["train.devices=2", "train.accelerator=cpu", "only_folds=[0]", "logging.tensorboard=true"]
+    words.append("train.weight_averaging=0.99")
     study = medfold.train(*tiny, *words, f"output={tmp_path}")
     held_out = study.splits.query("fold == 0 and part != 'train'")
     assert sorted(study.predictions.query("variant == 'compact'")["id"]) == sorted(held_out["id"])

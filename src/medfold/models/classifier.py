@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from medfold.config.schema.training import Model
 from medfold.errors import UserError
 from medfold.models.backbones import create_backbone
+from medfold.models.libraries import Architecture
 
 
 class Classifier(nn.Module):
@@ -16,11 +17,13 @@ class Classifier(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, model: Model, classes: int, channels: int, size: int) -> None:
+    def __init__(
+        self, model: Model, classes: int, channels: int, size: int, stored: Architecture | None = None
+    ) -> None:
         super().__init__()
         assert model.backbone is not None
-        backbone = create_backbone(model, channels, size)
-        self.backbone = backbone.module
+        backbone = create_backbone(model, channels, size, stored)
+        self.backbone, self.architecture = backbone.module, backbone.architecture
         self.register_buffer("mean", torch.tensor(backbone.mean).view(-1, 1, 1))
         self.register_buffer("std", torch.tensor(backbone.std).view(-1, 1, 1))
         # A user's own code may reshape with `view`, which needs PyTorch's usual layout.

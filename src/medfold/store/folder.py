@@ -1,5 +1,6 @@
 """The files of a study and of its trials."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,11 @@ from medfold.errors import UserError
 from medfold.store.csv import read_csv
 from medfold.store.files import write_json, write_text
 from medfold.store.manifest import FORMAT_VERSION, Manifest, TrialRecord
+
+_RESULTS = (
+    *("predictions.csv", "history.csv", "model.json", "search.json"),
+    *("weights.safetensors", "features.safetensors"),
+)
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,30 @@ class TrialFolder:
             file.unlink(missing_ok=True)
 
     def record(self) -> TrialRecord:
-        file = self.path / "trial.json"
-        return msgspec.json.decode(file.read_bytes(), type=TrialRecord) if file.exists() else TrialRecord()
+        """A trial with a damaged record, or with a file that was cut short, is pending again."""
+        try:
+            content = (self.path / "trial.json").read_bytes()
+            lengths = msgspec.json.decode(content, type=_Lengths).lengths
+            # Weights may be deleted to save space, since a report needs none.
+            needed = (name for name in lengths if name == "predictions.csv" or (self.path / name).exists())
+            if all(_length(self.path / name) >= lengths[name] for name in needed):
+                return msgspec.json.decode(content, type=TrialRecord)
+        except (FileNotFoundError, msgspec.DecodeError):
+            pass
+        return TrialRecord()
 
     def write_record(self, record: TrialRecord) -> None:
-        write_json(self.path / "trial.json", record)
+        files = [self.path / name for name in _RESULTS if record.state == "done"]
+        lengths = {file.name: _length(file) for file in files if file.exists()}
+        write_json(self.path / "trial.json", msgspec.to_builtins(record) | {"lengths": lengths})
+
+    def discard(self) -> None:
+        """Remove an unwanted trial's files, and its folder unless the user has put others there."""
+        self.tidy()
+        for name in (*_RESULTS, "trial.json", "log.txt", ".lock"):
+            (self.path / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            self.path.rmdir()
 
     def predictions(self) -> pd.DataFrame:
         """`part`, `id`, and each class's log-odds as `logit_<class>`, for all but the training part."""
@@ -100,3 +125,12 @@ class StudyFolder:
 
 class _Versioned(msgspec.Struct):
     format_version: int
+
+
+class _Lengths(msgspec.Struct):
+    lengths: dict[str, int] = {}
+
+
+def _length(file: Path) -> int:
+    """A table's lines, which stay the same when another program saves it, or else the bytes."""
+    return file.read_bytes().count(b"\n") if file.suffix == ".csv" else file.stat().st_size

@@ -63,7 +63,8 @@ def refuse_label_table(study: StudyFolder, dataset: Dataset) -> None:
 
 def _refuse_foreign_files(study: StudyFolder) -> None:
     """Says before training what the report would find in its way."""
-    if clashes := sorted(name for name in STUDY_FILES if (study.path / name).exists()):
+    clashes = sorted(name for name in STUDY_FILES if (study.path / name).exists())
+    if clashes and not study.exists:
         raise Occupied(study.path, f"files that are no study's ({first_few(clashes)})")
 
 
@@ -75,7 +76,10 @@ def _claim(path: Path, request: Request, data: Prepared, command: str, write: bo
     with study.lock():
         plan = _plan_in(study, request, data, command)
         write_audit(data.cohort, path)
+        _discard_failed(study, plan.manifest)
         study.write_manifest(plan.manifest)
+        # The study counts as started from here on, so a run that waits for the lock cannot replace it.
+        plan.jobs[0].folder.path.mkdir(parents=True, exist_ok=True)
         with publish(path / "config.yaml", "train") as draft:
             write_text(draft / "config.yaml", _repeatable(plan.request).to_yaml())
     return plan
@@ -83,8 +87,7 @@ def _claim(path: Path, request: Request, data: Prepared, command: str, write: bo
 
 def _plan_in(study: StudyFolder, request: Request, data: Prepared, command: str) -> Plan:
     refuse_label_table(study, request.config.dataset)
-    if not study.exists:
-        _refuse_foreign_files(study)
+    _refuse_foreign_files(study)
     stored = study.manifest() if study.exists else None
     # A study whose models never got anywhere has nothing to lose.
     if stored is None or not _started(study, stored):
@@ -105,6 +108,13 @@ def _plan_in(study: StudyFolder, request: Request, data: Prepared, command: str)
     return plan
 
 
+def _discard_failed(study: StudyFolder, new: Manifest) -> None:
+    """Remove the trials of a study that never got anywhere, as another takes its place."""
+    if study.exists and not _started(study, stored := study.manifest()):
+        for name in {entry.folder for entry in stored.trials} - {entry.folder for entry in new.trials}:
+            study.trial(name).discard()
+
+
 def _started(study: StudyFolder, stored: Manifest) -> set[str]:
     controls = {variant.name for variant in stored.variants if variant.role == "control"}
     names = {entry.folder for entry in stored.trials if entry.variant not in controls}
@@ -116,7 +126,7 @@ def _started(study: StudyFolder, stored: Manifest) -> set[str]:
 
 def _extend(study: StudyFolder, stored: Manifest, request: Request) -> Request:
     """The request with the stored study's seeds and variants added."""
-    seeds = dict.fromkeys([*(entry.seed for entry in stored.trials), *request.config.seeds])
+    seeds = dict.fromkeys([*(entry.seed for entry in stored.trials), *request.seeds])
     request = replace(request, config=msgspec.structs.replace(request.config, seeds=tuple(seeds)))
     old = {
         variant.name: variant.recipe

@@ -12,14 +12,19 @@ from torch import Tensor
 from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.training import Model
 from medfold.data.pixels import Pixels
+from medfold.errors import UserError
 from medfold.learners.base import softmax_log_odds
 from medfold.learners.network.batches import to_images
 from medfold.models.classifier import Classifier
+from medfold.models.libraries import Architecture
+from medfold.models.weights import encode_weights, stored_architecture
 from medfold.store.files import write_bytes, write_json
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import Task
 
 _PIXELS_PER_BATCH = 16 * 224 * 224
+_TOLERANCE = 2e-3
+"""Of the largest logit. Another CPU's arithmetic changes them far less."""
 
 
 class ModelCard(msgspec.Struct, frozen=True):
@@ -29,14 +34,16 @@ class ModelCard(msgspec.Struct, frozen=True):
     task: Task
     preprocess: Preprocess
     channels: int
+    check_logits: tuple[float, ...] = ()
+    """What the trained network gave for generated pictures. Older models have none."""
 
     @property
     def size(self) -> int:
         assert self.preprocess.size is not None
         return self.preprocess.size
 
-    def build(self) -> Classifier:
-        return Classifier(self.model, len(self.task.classes), self.channels, self.size)
+    def build(self, stored: Architecture | None = None) -> Classifier:
+        return Classifier(self.model, len(self.task.classes), self.channels, self.size, stored)
 
     def without_pretraining(self) -> "ModelCard":
         return msgspec.structs.replace(self, model=msgspec.structs.replace(self.model, pretrained=False))
@@ -72,18 +79,39 @@ class NetworkModel:
         return values.astype(np.float64) if self.card.task.multilabel else softmax_log_odds(values)
 
     def save(self, folder: TrialFolder) -> None:
-        weights = {
-            name: value.cpu().contiguous().clone() for name, value in self.network.state_dict().items()
-        }
-        write_bytes(folder.path / "weights.safetensors", safetensors.torch.save(weights))
-        write_json(folder.path / "model.json", self.card.without_pretraining())
+        """Leaves the network on the CPU."""
+        card = msgspec.structs.replace(self.card, check_logits=tuple(self._check_logits().tolist()))
+        weights = encode_weights(self.network.state_dict(), self.network.architecture)
+        write_bytes(folder.path / "weights.safetensors", weights)
+        write_json(folder.path / "model.json", card.without_pretraining())
 
     @classmethod
     def load(cls, folder: TrialFolder) -> "NetworkModel":
         card = msgspec.json.decode((folder.path / "model.json").read_bytes(), type=ModelCard)
-        network = card.without_pretraining().build()
+        network = card.without_pretraining().build(stored_architecture(folder.path / "weights.safetensors"))
         network.load_state_dict(read_weights(folder))
-        return cls(network, card)
+        model = cls(network, card)
+        if card.check_logits:
+            difference = np.abs(model._check_logits() - card.check_logits).max()
+            if difference > _TOLERANCE * max(1, *map(abs, card.check_logits)):
+                raise UserError(
+                    f"The network in {folder.path} is not the one that was trained: its outputs for two test "
+                    f"pictures differ by {difference:.2g}. Its files, its code or a library has changed.\n"
+                    "Restore a copy, or install the versions that study.json lists."
+                )
+        return model
+
+    @torch.no_grad()
+    def _check_logits(self) -> np.ndarray:
+        """In 32 bits on the CPU, which every machine has."""
+        steps = torch.linspace(0, 1, self.card.size)
+        waves = torch.arange(1.0, 2 * self.card.channels + 1).view(2, -1, 1, 1)
+        pictures = 0.5 + 0.4 * torch.sin(7 * waves * steps) * torch.cos(11 * waves * steps[:, None] ** 2)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)  # A user's network may keep its dropout on.
+            logits = self.network.cpu().train().eval()(pictures)
+        self.network.train().eval()
+        return logits.nan_to_num().flatten().numpy()
 
 
 def read_weights(folder: TrialFolder) -> dict[str, Tensor]:

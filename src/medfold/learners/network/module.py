@@ -37,9 +37,10 @@ class Training(pl.LightningModule):
             if recipe.sscl.enabled
             else Supervised(recipe, loss)
         )
-        self.average = (
-            AveragedModel(self.network, use_buffers=True) if recipe.train.weight_averaging else None
-        )
+        self.average = None
+        if recipe.train.weight_averaging:
+            # Training on several devices waits for a gradient from every parameter that asks for one.
+            self.average = AveragedModel(self.network, use_buffers=True).requires_grad_(False)
         self.history: list[dict[str, float]] = []
         self.best_weights: dict[str, Tensor] = {}
         self._optimizer_states: dict[str, Any] = {}

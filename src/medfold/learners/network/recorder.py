@@ -1,6 +1,7 @@
 """Keeps a trial's folder up to date while it trains."""
 
 import time
+import zipfile
 from typing import Any
 
 import pandas as pd
@@ -30,14 +31,12 @@ class Recorder(Checkpoint):
         return self.earlier_seconds + time.time() - self._started
 
     def resume(self, training: Training) -> None:
-        if self.folder.checkpoint.exists():
+        """A checkpoint that was cut short lacks its archive's closing index, and training starts again."""
+        if zipfile.is_zipfile(self.folder.checkpoint):
             saved = torch.load(self.folder.checkpoint, map_location="cpu", weights_only=True)
             training.restore(saved["training"])
-            self.earlier_seconds, self.peak_bytes, self._started = (
-                saved["seconds"],
-                saved["peak"],
-                time.time(),
-            )
+            self.earlier_seconds, self.peak_bytes = saved["seconds"], saved["peak"]
+            self._started = time.time()
 
     def consult_pruner(self, history: list[dict[str, float]]) -> None:
         if self.pruner and any(self.pruner(int(row["epoch"]), row["val_loss"]) for row in history):
