@@ -59,9 +59,20 @@ class Batches:
         rounds = [random.permutation(self._draw(random)) for _ in range(math.ceil(1 / self.labelled_share))]
         return np.concatenate(rounds)[: round(len(rounds[0]) / self.labelled_share)]
 
-    def _draw(self, random: np.random.Generator) -> np.ndarray:
+    @property
+    def draws(self) -> np.ndarray:
+        """How often each image is drawn in a round, on average."""
+        draws = np.ones(len(self.examples))
+        for rows in self.rows_by_class:
+            draws[rows] = (self._class_size or len(rows)) / len(rows)
+        return draws
+
+    @property
+    def _class_size(self) -> int | None:
         sizes = [len(rows) for rows in self.rows_by_class]
-        each = {"oversample": math.ceil(sum(sizes) / len(sizes)), "undersample": min(sizes)}.get(self.balance)
-        if each is None:
+        return {"oversample": math.ceil(sum(sizes) / len(sizes)), "undersample": min(sizes)}.get(self.balance)
+
+    def _draw(self, random: np.random.Generator) -> np.ndarray:
+        if (each := self._class_size) is None:
             return np.arange(len(self.examples))
         return np.concatenate([np.resize(random.permutation(rows), each) for rows in self.rows_by_class])

@@ -11,6 +11,7 @@ from medfold.config.schema.root import Recipe
 from medfold.config.schema.running import Logging
 from medfold.data.pixels import Pixels
 from medfold.learners.base import Examples, Workplace
+from medfold.learners.network.balance import class_weights, learnt_weights, multiply_odds
 from medfold.learners.network.batches import Batches
 from medfold.learners.network.hardware import choose_accelerator, choose_precision
 from medfold.learners.network.learner import NetworkLearner
@@ -44,6 +45,7 @@ def fit_network(
     model = build_model(recipe, learner.task, channels=train.inputs.shape[2])
     if place.parent:
         model.network.load_state_dict(read_weights(place.parent))
+        multiply_odds(model.network, np.array(place.parent.record().class_weights or 1.0))
     elif not recipe.model.pretrained:
         model.network.normalise_by(*_pixel_statistics(train.inputs))
     cost = measure_cost(model.network, model.card.channels, model.card.size)
@@ -79,8 +81,12 @@ def fit_network(
             recorder.resume(training)
 
     model.network.load_state_dict(training.best_weights)
-    model.save(folder)
     model.network.to(accelerator)
+    weights = class_weights(train.targets, classes, recipe.train, batches.draws)
+    if (weights != 1).any():  # The stored network gives risks.
+        weights = learnt_weights(weights, model.logits(val.inputs).cpu().numpy(), val.targets, train.targets)
+        multiply_odds(model.network, 1 / weights)
+    model.save(folder)
     return model, TrialRecord(
         seconds=recorder.seconds,
         peak_memory_mb=recorder.peak_bytes / 1e6,
@@ -89,6 +95,7 @@ def fit_network(
         threads=torch.get_num_threads(),
         parameters=cost.parameters,
         best_epoch=best_epoch(training.history, recipe.train.early_stopping),
+        class_weights=tuple(weights.tolist()),
     )
 
 

@@ -6,17 +6,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from medfold.config.schema.training import Train
-from medfold.learners.base import class_members
+from medfold.learners.network.balance import loss_weights
 
 
 def create_loss(targets: np.ndarray, classes: int, train: Train) -> nn.Module:
     """Class weights come from the training targets alone."""
-    inside, outside = (members.sum(axis=0) for members in class_members(targets, classes))
-    multilabel = targets.ndim == 2
-    rarity = (outside if multilabel else inside.max()) / np.maximum(inside, 1)
-    largest = train.max_class_weight if train.balance == "weights" else 1
-    weights = torch.tensor(rarity.clip(1, largest), dtype=torch.float32)
-    if multilabel:
+    weights = torch.tensor(loss_weights(targets, classes, train), dtype=torch.float32)
+    if targets.ndim == 2:
         return MultilabelLoss(weights, train.label_smoothing)
     return nn.CrossEntropyLoss(weights, label_smoothing=train.label_smoothing)
 
