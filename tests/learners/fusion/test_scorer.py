@@ -24,8 +24,11 @@ def test_plain_arrays_predict_as_the_pipeline_does(classifier, tolerance):
     left = survivors(pipeline)
     assert list(left) == ["icc", "varying", "mann_whitney", "spearman", "lasso"]
     assert {5, 6, 7} <= set(left["lasso"]) and 4 not in left["icc"] and 0 not in left["varying"]
-    ours = sigmoid(log_odds(to_arrays(pipeline, classifier, left), classifier, new[:, left["lasso"]]))
-    assert ours == pytest.approx(pipeline.predict_proba(new)[:, 1], abs=tolerance)
+    ours = log_odds(to_arrays(pipeline, classifier, left), classifier, new[:, left["lasso"]])
+    if classifier == "forest":
+        assert sigmoid(ours) == pytest.approx(pipeline.predict_proba(new)[:, 1], abs=tolerance)
+    else:
+        assert ours == pytest.approx(pipeline.decision_function(new), abs=tolerance)
 
 
 def test_constant_features_are_explained():

@@ -64,5 +64,6 @@ def test_of_a_correlated_pair_the_better_stays_whatever_its_sign_or_scale(noise)
 def test_the_lasso_finds_the_signal_and_drops_some_noise(noise):
     noise[:, :2] += 1.5 * TRUTH[:, None]
     folds = [(np.r_[:40], np.r_[40:80]), (np.r_[40:80], np.r_[:40])]
-    used = selection.used_by_lasso(stats.zscore(noise), TRUTH, folds)
+    values = stats.zscore(noise)
+    used = selection.used_by_lasso(values, TRUTH, selection.lasso_c(values, TRUTH, folds))
     assert used[:2].all() and not used.all()

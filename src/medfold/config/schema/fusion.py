@@ -14,7 +14,7 @@ class Fusion(Section, frozen=True):
     blocks: tuple[Block, ...] = ()
     """The kinds of feature that each modality gives; `table` is ready-made ones. `model=` sets it."""
     clinical: tuple[str, ...] = ()
-    """Columns of the label table to use as features too."""
+    """Columns of the label table to use as features: beside the blocks, or alone with `model=clinical`."""
     modalities: tuple[str, ...] = ()
     """The modalities to take features from; by default all."""
     network: Literal["frozen", "trained", "cross_fitted"] = "frozen"
@@ -28,7 +28,7 @@ class Fusion(Section, frozen=True):
     lasso: bool = True
     """Keeps the features that a cross-validated LASSO logistic regression uses."""
     classifier: Literal["svm", "logistic", "forest"] = "svm"
-    """An SVM with an RBF kernel and Platt's calibration, a ridge logistic regression, or a random forest."""
+    """An SVM with an RBF kernel, a ridge logistic regression, or a random forest. Each is calibrated."""
     c: Positive = 1.0
     """The inverse strength of the penalty of the SVM or the logistic regression."""
 

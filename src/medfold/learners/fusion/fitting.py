@@ -11,22 +11,23 @@ from medfold.data.splits.deal import deal
 from medfold.evaluation.pooling import pool_truth
 from medfold.evaluation.predictions import one_hot
 from medfold.learners.base import Examples, FitFailed
+from medfold.learners.calibration import platt
 from medfold.learners.fusion.embeddings import embedding_block
 from medfold.learners.fusion.inputs import Feature, FusionInputs
 from medfold.learners.fusion.learner import FusionLearner
 from medfold.learners.fusion.model import Chain, FusionCard, FusionModel
-from medfold.learners.fusion.pipeline import build_pipeline, survivors
-from medfold.learners.fusion.scorer import Arrays, to_arrays
+from medfold.learners.fusion.pipeline import build_pipeline, held_out_scores, survivors
+from medfold.learners.fusion.scorer import Arrays, log_odds, to_arrays
 from medfold.learners.fusion.selection import InnerFolds
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import TrialRecord
 
 INNER_FOLDS = 5
-"""They choose the LASSO's penalty and calibrate the SVM."""
+"""They choose the LASSO's penalty and calibrate the classifier."""
 
 
 def fit_fusion(
-    learner: FusionLearner, train: Examples[FusionInputs], folder: TrialFolder
+    learner: FusionLearner, train: Examples[FusionInputs], val: Examples[FusionInputs], folder: TrialFolder
 ) -> tuple[FusionModel, TrialRecord]:
     start, recipe, inputs = time.perf_counter(), learner.recipe, train.inputs
     blocks = dict(inputs.blocks)
@@ -58,16 +59,28 @@ def fit_fusion(
         ),
     )
     model = FusionModel(folder, card, [arrays for arrays, _ in fitted.values()], recipe.train)
+    if learner.embedders and recipe.fusion.network == "trained":
+        _calibrate_on(val, model, learner)
     model.save()
     return model, TrialRecord(seconds=time.perf_counter() - start, device="cpu", threads=1)
 
 
-def _truths(learner: FusionLearner, train: Examples[FusionInputs]) -> dict[str, pd.Series]:
+def _calibrate_on(val: Examples[FusionInputs], model: FusionModel, learner: FusionLearner) -> None:
+    """The network has learnt the labels of all inner folds, so only validation cases are new to it."""
+    features, truths = model.features(val.inputs), _truths(learner, val)
+    for chain, arrays in zip(model.card.chains, model.arrays, strict=True):
+        if (truth := truths[chain.target]).nunique() == 2:
+            del arrays["platt"]
+            scores = log_odds(arrays, model.card.fusion.classifier, features[truth.index][:, chain.columns])
+            arrays["platt"] = np.array(platt(scores, truth.to_numpy()))
+
+
+def _truths(learner: FusionLearner, part: Examples[FusionInputs]) -> dict[str, pd.Series]:
     """For each class that needs a chain, whether each case has it. Cases that are not known are left out."""
     task = learner.task
-    by_image = train.targets if task.multilabel else one_hot(train.targets, len(task.classes))
+    by_image = part.targets if task.multilabel else one_hot(part.targets, len(task.classes))
     truth = pool_truth(
-        by_image, train.inputs.cases, learner.data.unit_label, not task.multilabel, task.positive_index
+        by_image, part.inputs.cases, learner.data.unit_label, not task.multilabel, task.positive_index
     )
     columns = pd.DataFrame(truth, columns=task.classes)
     names = [task.positive or task.classes[1]] if task.kind == "binary" else task.classes
@@ -83,11 +96,11 @@ def _fit_chain(
 ) -> tuple[Arrays, Arrays]:
     """The fitted numbers, and the columns left after each step."""
     known, fusion = truth.index.to_numpy(), learner.recipe.fusion
-    pipeline = build_pipeline(
-        fusion, readings, _inner_folds(groups[known], truth, learner.seed), learner.seed
-    )
-    left = survivors(pipeline.fit(values[known], truth.to_numpy()))
-    return to_arrays(pipeline, fusion.classifier, left), left
+    folds = _inner_folds(groups[known], truth, learner.seed)
+    pipeline = build_pipeline(fusion, readings, folds, learner.seed).fit(values[known], truth.to_numpy())
+    left, scores = survivors(pipeline), held_out_scores(pipeline, values[known], truth.to_numpy(), folds)
+    calibration = {"platt": np.array(platt(scores, truth.to_numpy()))}
+    return to_arrays(pipeline, fusion.classifier, left) | calibration, left
 
 
 def _inner_folds(groups: np.ndarray, truth: pd.Series, seed: int) -> InnerFolds:

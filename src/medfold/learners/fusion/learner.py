@@ -23,4 +23,4 @@ class FusionLearner:
     def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[FusionModel, TrialRecord]:
         from medfold.learners.fusion.fitting import fit_fusion
 
-        return fit_fusion(self, train, place.folder)
+        return fit_fusion(self, train, val, place.folder)

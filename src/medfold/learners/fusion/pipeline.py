@@ -1,11 +1,10 @@
-"""The scikit-learn pipeline that tells one class from the rest, from all features to a probability."""
+"""The scikit-learn pipeline that tells one class from the rest, from all features to a score."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.calibration import CalibratedClassifierCV
+from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
@@ -18,6 +17,7 @@ from sklearn.utils import Tags
 from medfold.config.schema.fusion import Fusion
 from medfold.learners.base import FitFailed
 from medfold.learners.fusion import selection
+from medfold.learners.fusion.scorer import vote_log_odds
 from medfold.learners.fusion.selection import InnerFolds
 
 TREES = 200
@@ -47,6 +47,18 @@ class Keep(SelectorMixin, BaseEstimator):
         return tags
 
 
+class Lasso(Keep):
+    """Without a `c`, it chooses one on the folds."""
+
+    def __init__(self, folds: InnerFolds, c: float | None = None) -> None:
+        self.folds, self.c = folds, c
+
+    def fit(self, values: np.ndarray, truth: np.ndarray) -> Keep:
+        self.c_ = self.c or selection.lasso_c(values, truth, self.folds)
+        self.rule = partial(selection.used_by_lasso, c=self.c_)
+        return super().fit(values, truth)
+
+
 def build_pipeline(fusion: Fusion, readings: np.ndarray | None, folds: InnerFolds, seed: int) -> Pipeline:
     """`readings` holds the training cases' features under two outlines, with NaN where one is lacking."""
     steps: list[tuple[str, BaseEstimator]] = []
@@ -62,8 +74,30 @@ def build_pipeline(fusion: Fusion, readings: np.ndarray | None, folds: InnerFold
     if fusion.correlation:
         steps.append(("spearman", Keep(partial(selection.uncorrelated, limit=fusion.correlation))))
     if fusion.lasso:
-        steps.append(("lasso", Keep(partial(selection.used_by_lasso, folds=folds))))
-    return Pipeline([*steps, ("classifier", _classifier(fusion, folds, seed))])
+        steps.append(("lasso", Lasso(folds)))
+    return Pipeline([*steps, ("classifier", _classifier(fusion, seed))])
+
+
+def held_out_scores(fitted: Pipeline, values: np.ndarray, truth: np.ndarray, folds: InnerFolds) -> np.ndarray:
+    """Each case's score when selection and classifier are fitted again without its fold.
+
+    Cases that helped to select the features look far more separable than new ones. The steps that see no
+    labels are not repeated, and neither is the search for the LASSO's penalty, which takes most of the time.
+    """
+    supervised = list(fitted.named_steps).index("z_score") + 1
+    standard, chain = fitted[:supervised].transform(values), clone(fitted[supervised:])
+    if "lasso" in chain.named_steps:
+        chain.set_params(lasso__c=fitted["lasso"].c_)
+    scores = np.empty(len(truth))
+    for seen, unseen in folds:
+        scores[unseen] = raw_scores(chain.fit(standard[seen], truth[seen]), standard[unseen])
+    return scores
+
+
+def raw_scores(pipeline: Pipeline, values: np.ndarray) -> np.ndarray:
+    if hasattr(pipeline, "decision_function"):
+        return pipeline.decision_function(values)
+    return vote_log_odds(TREES * pipeline.predict_proba(values)[:, 1], TREES)
 
 
 def survivors(pipeline: Pipeline) -> dict[str, np.ndarray]:
@@ -75,11 +109,10 @@ def survivors(pipeline: Pipeline) -> dict[str, np.ndarray]:
     return left
 
 
-def _classifier(fusion: Fusion, folds: InnerFolds, seed: int) -> BaseEstimator:
+def _classifier(fusion: Fusion, seed: int) -> BaseEstimator:
     if fusion.classifier == "forest":
         return RandomForestClassifier(TREES, random_state=seed)
     if fusion.classifier == "logistic":
         return LogisticRegression(C=fusion.c, max_iter=1000)
     # On standardised features, `auto` is the usual width of the kernel: 1 / their number.
-    svm = SVC(C=fusion.c, gamma="auto", class_weight="balanced")
-    return CalibratedClassifierCV(svm, method="sigmoid", cv=folds, ensemble=False)
+    return SVC(C=fusion.c, gamma="auto", class_weight="balanced")

@@ -25,7 +25,13 @@ def to_arrays(pipeline: "Pipeline", classifier: str, left: Arrays) -> Arrays:
 def log_odds(arrays: Arrays, classifier: str, values: np.ndarray) -> np.ndarray:
     _, score = _CLASSIFIERS[classifier]
     filled = np.where(np.isnan(values), arrays["fill"], values)
-    return score(arrays, (filled - arrays["mean"]) / arrays["scale"])
+    slope, intercept = arrays.get("platt", (1, 0))  # Older stored models have none.
+    return slope * score(arrays, (filled - arrays["mean"]) / arrays["scale"]) + intercept
+
+
+def vote_log_odds(votes: np.ndarray, trees: int) -> np.ndarray:
+    """Half a vote for each side keeps a unanimous forest's odds finite."""
+    return np.log((votes + 0.5) / (trees - votes + 0.5))
 
 
 def _export_logistic(model: Any) -> Arrays:
@@ -37,14 +43,7 @@ def _score_logistic(arrays: Arrays, values: np.ndarray) -> np.ndarray:
 
 
 def _export_svm(model: Any) -> Arrays:
-    (calibrated,) = model.calibrated_classifiers_
-    svm, (platt,) = calibrated.estimator, calibrated.calibrators
-    # Platt's log-odds are -(a * decision + b), which folds into the SVM's own weights.
-    return {
-        "vectors": svm.support_vectors_,
-        "weights": -platt.a_ * svm.dual_coef_[0],
-        "intercept": -platt.a_ * svm.intercept_ - platt.b_,
-    }
+    return {"vectors": model.support_vectors_, "weights": model.dual_coef_[0], "intercept": model.intercept_}
 
 
 def _score_svm(arrays: Arrays, values: np.ndarray) -> np.ndarray:
@@ -76,9 +75,7 @@ def _score_forest(arrays: Arrays, values: np.ndarray) -> np.ndarray:
     while before is None or (nodes != before).any():
         right = np.take_along_axis(values, arrays["feature"][nodes], axis=1) > arrays["threshold"][nodes]
         nodes, before = arrays["children"][nodes, right.astype(int)], nodes
-    votes = arrays["vote"][nodes].sum(axis=1)
-    # Half a vote for each side keeps a unanimous forest's odds finite.
-    return np.log((votes + 0.5) / (len(arrays["roots"]) - votes + 0.5))
+    return vote_log_odds(arrays["vote"][nodes].sum(axis=1), len(arrays["roots"]))
 
 
 _CLASSIFIERS = {

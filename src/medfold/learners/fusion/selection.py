@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.svm import l1_min_c
 
 InnerFolds = Sequence[tuple[np.ndarray, np.ndarray]]
@@ -14,7 +14,7 @@ _ROUNDING = 1e-9
 """The mean of equal numbers can differ from them by less than this share."""
 _LASSO_PATH = np.geomspace(1.2, 30, 10)
 """The values of C to try, as multiples of the one at which the first feature enters."""
-_FREE_INTERCEPT = 10
+_LIBLINEAR = {"solver": "liblinear", "intercept_scaling": 10, "tol": 1e-3, "random_state": 0}
 """liblinear penalises the intercept like a feature of this size, so a large one all but frees it."""
 
 
@@ -53,19 +53,17 @@ def uncorrelated(values: np.ndarray, truth: np.ndarray, limit: float) -> np.ndar
     return stays[np.argsort(order)]
 
 
-def used_by_lasso(values: np.ndarray, truth: np.ndarray, folds: InnerFolds) -> np.ndarray:
-    lasso = LogisticRegressionCV(
-        Cs=l1_min_c(values, truth, loss="log") * _LASSO_PATH,
-        l1_ratios=(1,),
-        cv=folds,
-        scoring="neg_log_loss",
-        solver="liblinear",
-        intercept_scaling=_FREE_INTERCEPT,
-        tol=1e-3,
-        random_state=0,
-        use_legacy_attributes=False,
+def lasso_c(values: np.ndarray, truth: np.ndarray, folds: InnerFolds) -> float:
+    """The inverse penalty with the lowest cross-entropy over the folds."""
+    path = l1_min_c(values, truth, loss="log") * _LASSO_PATH
+    search = LogisticRegressionCV(
+        Cs=path, l1_ratios=(1,), cv=folds, scoring="neg_log_loss", use_legacy_attributes=False, **_LIBLINEAR
     )
-    used = lasso.fit(values, truth).coef_[0] != 0
+    return float(search.fit(values, truth).C_)
+
+
+def used_by_lasso(values: np.ndarray, truth: np.ndarray, c: float) -> np.ndarray:
+    used = LogisticRegression(C=c, l1_ratio=1, **_LIBLINEAR).fit(values, truth).coef_[0] != 0
     return used if used.any() else _best(_p_values(values, truth))
 
 
