@@ -87,6 +87,7 @@ def fit_network(
         weights = learnt_weights(weights, model.logits(val.inputs).cpu().numpy(), val.targets, train.targets)
         multiply_odds(model.network, 1 / weights)
     model.save(folder)
+    model.network.to(accelerator)
     return model, TrialRecord(
         seconds=recorder.seconds,
         peak_memory_mb=recorder.peak_bytes / 1e6,
