@@ -17,6 +17,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from medfold.report.figures.fonts import add_fallback_fonts
 from medfold.report.table import one_line
 from medfold.store.files import write_bytes
 
@@ -59,7 +60,7 @@ class Picture:
 def style() -> Iterator[None]:
     """Make and save figures inside this block."""
     with matplotlib.style.context(_STYLE, after_reset=True), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # `fonts` says it more plainly.
         yield
 
 
@@ -103,8 +104,10 @@ def wrapped(text: str, letters: int) -> str:
 def save_plot(plot: Plot, folder: Path) -> Picture:
     """Write `<name>.png` and `<name>.pdf`."""
     png, pdf = io.BytesIO(), io.BytesIO()
-    plot.figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
-    plot.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    # Margins were measured for Latin letters, and others can be twice as wide.
+    bounds = "tight" if add_fallback_fonts(plot.figure) else None
+    plot.figure.savefig(png, format="png", bbox_inches=bounds, pil_kwargs={"compress_level": 3})
+    plot.figure.savefig(pdf, format="pdf", bbox_inches=bounds, metadata={"CreationDate": None})
     write_bytes(folder / f"{plot.name}.png", png.getvalue())
     write_bytes(folder / f"{plot.name}.pdf", pdf.getvalue())
     return Picture(plot.caption, png.getvalue())
