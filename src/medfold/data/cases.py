@@ -10,6 +10,8 @@ from medfold.store.manifest import Finding, Task
 EXTERNAL = "external_"
 SUBSET = "subset"
 FEATURE = "feature:"
+LINKED = "linked"
+OTHER_ID = "id:"
 REGION = ["x", "y", "z", "width", "height"]
 
 
@@ -28,7 +30,8 @@ class Cases:
         mask        the mask's file; `second_mask` is another reader's
         x, y, z, width, height     a point or box in pixels (numbers)
         patient, unit, site, modality
-        folder      a subfolder that stays in one part, for want of patient ids
+        linked      the same for images that share an id other than a patient's, such as a lesion's
+        id:<name>   such an id, by which an external set's images may be linked to them
         volume      the id of the volume or clip that a slice comes from
         partition   the supplied part: train, val, test, `external_<name>`, or a fold as `subset<n>`
         and the `clinical` columns.
@@ -43,6 +46,8 @@ class Cases:
     clinical: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     caveats: tuple[str, ...] = ()
+    grouped_by: tuple[str, ...] = ()
+    """Where the ids behind `linked` were found, as in `the column lesion_id`."""
 
     @property
     def has_images(self) -> bool:

@@ -1,6 +1,6 @@
 """From cases to an audited, grouped and split cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from medfold.config.schema.dataset import Dataset
 from medfold.config.schema.split import Split
 from medfold.data.audit.checks import Evidence, check_images, check_leaks
+from medfold.data.audit.external import check_external, join_external
 from medfold.data.audit.feature_rows import check_rows, group_rows, row_facts
 from medfold.data.audit.groups import Grouping, group_images
 from medfold.data.audit.page import duplicates_page
@@ -40,7 +41,7 @@ class Cohort:
     def write(self, folder: Path) -> None:
         """Write cases.csv, splits.csv, audit.csv and duplicates.html."""
         audit, labels = self._audit_table(), label_columns(self.record.task)
-        write_csv(folder / "audit.csv", audit)  # First, as it marks the other files as medfold's.
+        write_csv(folder / "audit.csv", audit)
         columns = ["id", "patient", "group", *labels, "unit", "site", "partition", *self.record.clinical]
         write_csv(folder / "cases.csv", self.table.filter(dict.fromkeys(columns)))
         write_csv(folder / "splits.csv", self.splits)
@@ -67,21 +68,30 @@ def build_cohort(cases: Cases, decoded: Decoded | None, dataset: Dataset, split:
     """A table of features has nothing decoded."""
     split = resolve(split, cases.table)
     facts = decoded.facts if decoded else row_facts(cases.table)
-    grouping = group_images(cases.table, decoded) if decoded else group_rows(cases.table, facts)
+    external = is_external(cases.table)
+    main = np.flatnonzero(~external)  # These rows come first.
+    grouping = everything = _group(cases.table, decoded, facts, main)
+    if external.any():
+        everything = _group(cases.table, decoded, facts, np.arange(len(external)))
+        everything = replace(everything, groups=join_external(grouping, everything, external))
     cases = settle_unit(cases, dataset)
     table = cases.table.reset_index(drop=True)
-    table = table.assign(patient=text_column(table, "patient"), group=grouping.groups.astype(str))
+    table = table.assign(patient=text_column(table, "patient"), group=everything.groups.astype(str))
+    cases, own = replace(cases, table=table), replace(cases, table=table.iloc[main])
 
-    together = np.arange(len(table)) if split.by_image else grouping.groups
+    together = np.arange(len(table)) if split.by_image else everything.groups
     classes = memberships(table, cases.task)
     folds = make_folds(table, together, classes, split)
     rare_classes = check_folds(folds, together, classes, cases.task)
 
+    # What an external set takes from the main data is that set's finding.
+    taken = np.isin(together[main], together[external])
+    own_folds = [np.where(taken, "test", parts[main]) for parts in folds]
     evidence = (
-        *(check_images(cases, facts, grouping, split) if decoded else ()),
-        *check_leaks(table, grouping, folds, split),
+        *(check_images(own, facts.iloc[main], grouping, split) if decoded else ()),
+        *check_leaks(own.table, grouping, own_folds, split),
+        *check_external(cases, facts, everything, split),
     )
-    shortcuts = check_shortcuts(cases, facts, grouping.groups, classes)
     record = DataRecord(
         name=cases.name,
         fingerprint=_fingerprint(cases, facts),
@@ -93,14 +103,22 @@ def build_cohort(cases: Cases, decoded: Decoded | None, dataset: Dataset, split:
             *cases.findings,
             *(item.finding for item in evidence),
             *rare_classes,
-            *shortcuts,
-            *(() if decoded else check_rows(table, grouping, classes)),
+            *check_shortcuts(own, facts.iloc[main], grouping.groups, classes[main]),
+            *(() if decoded else check_rows(own.table, grouping, classes[main])),
             *_chain_findings(grouping),
         ),
-        caveats=(*cases.caveats, *_caveats(table, split)),
+        caveats=(*cases.caveats, *_caveats(own, split)),
+        grouped_by=cases.grouped_by,
     )
     thumbnails = decoded.thumbnails if decoded else None
     return Cohort(table, _splits_table(table["id"], folds), split, record, evidence, thumbnails)
+
+
+def _group(table: pd.DataFrame, decoded: Decoded | None, facts: pd.DataFrame, rows: np.ndarray) -> Grouping:
+    table, facts = table.iloc[rows], facts.iloc[rows]
+    if decoded is None:
+        return group_rows(table, facts)
+    return group_images(table, replace(decoded, facts=facts, thumbnails=decoded.thumbnails.take(rows)))
 
 
 def _splits_table(ids: pd.Series, folds: list[np.ndarray]) -> pd.DataFrame:
@@ -118,12 +136,13 @@ def _fingerprint(cases: Cases, facts: pd.DataFrame) -> str:
     return digest(cases.task, content)
 
 
-def _caveats(table: pd.DataFrame, split: Split) -> list[str]:
+def _caveats(main: Cases, split: Split) -> list[str]:
     if split.by_image:
         return ["Leaky split: patients and duplicates may be on both sides, which inflates the scores."]
-    if (table["patient"][~is_external(table)] == "").any():
-        return ["Without patient ids, images were grouped by similarity; some patient leakage may remain."]
-    return []
+    if (main.table["patient"] != "").all():
+        return []
+    means = " and by ".join([*main.grouped_by, "similarity"])
+    return [f"Without patient ids, images were grouped by {means}; some patient leakage may remain."]
 
 
 def _chain_findings(grouping: Grouping) -> list[Finding]:

@@ -10,12 +10,14 @@ import pandas as pd
 from medfold.config.schema.dataset import SCAN_SOURCES, Columns, Source
 from medfold.data.cases import FEATURE, Cases, text_column
 from medfold.data.frames import expand_frames
+from medfold.data.keys.identify import PATH_PATIENTS
+from medfold.data.keys.patients import patients_in_paths, without_placeholders
 from medfold.data.sources.features import ID_NAMES, row_ids
 from medfold.data.sources.files import Locator, image_folder, list_images
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows, role_column
-from medfold.data.sources.series import dicom_patients, gather_series
+from medfold.data.sources.series import dicom_patients, stack_series
 from medfold.data.spreadsheet import SUFFIXES, find_column, optional_column, read_spreadsheet
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
@@ -51,7 +53,7 @@ def read_inputs(
         else:
             table = pd.DataFrame({"id": [path.as_posix()], "path": [str(path.absolute())]})
         tables.append(table)
-    table = _with_patients(pd.concat(tables, ignore_index=True), pattern)
+    table = _with_patients(pd.concat(tables, ignore_index=True), pattern, trained)
     with TemporaryDirectory() as cache:
         cases = Cases("", table, trained.task, unit="unit")  # Named, or volumes would fill that column.
         table = expand_frames(cases, dataset.frames, Path(cache)).table
@@ -69,7 +71,7 @@ def _learned_from_volumes(trained: Trained) -> bool:
     return bool(trained.study.cases()["id"].str.contains(r"#\d+(?:@\d+)?$").any())
 
 
-def _from_folder(folder: Path, stack_series: bool, observer: Observer) -> pd.DataFrame:
+def _from_folder(folder: Path, stack: bool, observer: Observer) -> pd.DataFrame:
     root = folder.absolute()
     listed = list_images(root)
     masks = pair_masks(listed)
@@ -77,7 +79,9 @@ def _from_folder(folder: Path, stack_series: bool, observer: Observer) -> pd.Dat
     files["path"] = f"{root}/" + files["id"]
     files["mask"] = (f"{root}/" + files["mask"]).where(files["mask"] != "")
     if masks:
-        files = gather_series(files, pd.Series(stack_series, files.index))
+        files, findings = stack_series(files, pd.Series(stack, files.index))
+        for finding in findings:
+            observer.say(finding.message)
     if files.empty:
         raise UserError(f"{folder} holds no images. Check the path.")
     if len(masks) < len(listed):
@@ -87,11 +91,11 @@ def _from_folder(folder: Path, stack_series: bool, observer: Observer) -> pd.Dat
 
 def _from_table(path: Path, root: Path, stored: Columns) -> pd.DataFrame:
     """The table may name its columns as the study's own did, or by their usual names."""
-    names = list(dict.fromkeys([stored.image, *_IMAGE_COLUMNS]))
+    names = list(dict.fromkeys([*stored.images, *_IMAGE_COLUMNS]))
     rows = read_spreadsheet(path, names)
     typed = optional_column(rows, *names)
     if typed is None:
-        typed = find_column(rows, stored.image)
+        typed = find_column(rows, stored.images[0])
     columns = _columns_in(rows, stored)
     locator = Locator(image_folder(str(root.expanduser())))
 
@@ -108,7 +112,7 @@ def _from_table(path: Path, root: Path, stored: Columns) -> pd.DataFrame:
 
 def _from_features(path: Path, stored: Columns) -> pd.DataFrame:
     """Every column is kept as text, and a model reads those that it needs."""
-    rows = read_spreadsheet(path, [stored.image, *ID_NAMES])
+    rows = read_spreadsheet(path, [*stored.images, *ID_NAMES])
     columns = _columns_in(rows, stored)
     files = rows.add_prefix(FEATURE).assign(id=row_ids(rows, columns))
     table = _unlabelled(rows, files, columns)
@@ -117,7 +121,8 @@ def _from_features(path: Path, stored: Columns) -> pd.DataFrame:
 
 def _unlabelled(rows: pd.DataFrame, files: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     # The reader of a study's own table wants a label for each row.
-    cases = cases_from_rows(rows.assign(**{columns.label: "new"}), files, Path(), Source(columns=columns))
+    source = Source(columns=columns, group_by=())
+    cases = cases_from_rows(rows.assign(**{columns.label: "new"}), files, Path(), source)
     return cases.table.drop(columns="label")
 
 
@@ -133,12 +138,15 @@ def _columns_in(rows: pd.DataFrame, stored: Columns) -> Columns:
     return Columns(label="medfold placeholder", clinical=clinical, **kept)
 
 
-def _with_patients(table: pd.DataFrame, pattern: str | None) -> pd.DataFrame:
-    """From the pattern if there is one, else from a table's column, else from DICOM headers."""
+def _with_patients(table: pd.DataFrame, pattern: str | None, trained: Trained) -> pd.DataFrame:
+    """From the pattern, else a table's column, else DICOM headers, else the paths if the study's were."""
     if pattern:
         if "{patient}" not in pattern:
             raise UserError(f"--pattern {pattern} names no patient. Write it like {{patient}}/*.")
-        return table.assign(patient=match_pattern(table["id"], pattern)["patient"])
+        return table.assign(patient=without_placeholders(match_pattern(table["id"], pattern)["patient"]))
     patients = table.reindex(columns=["patient"])["patient"].astype(object)
     in_headers = dicom_patients(table["path"][patients.isna()])
-    return table.assign(patient=patients.fillna(in_headers).fillna(""))
+    patients = without_placeholders(patients.fillna(in_headers))
+    if PATH_PATIENTS in trained.manifest.data.findings and (patients == "").all():
+        return table.assign(patient=patients_in_paths(table["id"]))
+    return table.assign(patient=patients)

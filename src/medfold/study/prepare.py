@@ -14,7 +14,7 @@ from medfold.config.schema.root import Config, Recipe
 from medfold.data.cases import Cases, is_external
 from medfold.data.cohort import Cohort, build_cohort
 from medfold.data.labels import targets
-from medfold.data.pixels import Pixels, decode
+from medfold.data.pixels import Pixels, decode, require_fitting_masks
 from medfold.data.sources.registry import read_cases
 from medfold.imaging.wavelet import check_wavelet
 from medfold.learners.base import Examples
@@ -95,6 +95,9 @@ def prepare(cases: Cases, config: Config, settings: Sequence[Preprocess], observ
         check_wavelet(preprocess)
     cache = cache_folder(config)
     decoded = decode(cases.table, settings, cache, _reading(observer)) if cases.has_images else None
+    uses_masks = config.preprocess.crop or config.preprocess.tint or "radiomics" in config.fusion.blocks
+    if decoded and uses_masks:
+        require_fitting_masks(decoded.facts)
     observer.progress("Auditing and splitting")
     cohort = build_cohort(cases, decoded, config.dataset, config.split)
     observer.say(_verdict(cohort))
@@ -117,4 +120,6 @@ def _verdict(cohort: Cohort) -> str:
     )
     if external := len(cohort.table) - len(table):
         headline += f", and {external:,} external images"
-    return "\n".join([headline, *(f"  {finding.severity}: {finding.message}" for finding in record.findings)])
+    lines = {finding.message: finding.severity for finding in record.findings}
+    lines |= {caveat: "note" for caveat in record.caveats if caveat not in lines}
+    return "\n".join([headline, *(f"  {severity}: {message}" for message, severity in lines.items())])

@@ -10,7 +10,7 @@ from medfold.config.schema.dataset import Dataset
 from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.root import Recipe
 from medfold.data.audit.groups import group_images
-from medfold.data.cases import text_column
+from medfold.data.cases import LINKED, text_column
 from medfold.data.labels import memberships
 from medfold.data.pixels import Pixels, decode
 from medfold.data.sources.unlabelled import read_unlabelled
@@ -67,8 +67,8 @@ def gather_pool(stages: Iterable[Recipe], dataset: Dataset, data: Prepared) -> P
     extra = read_unlabelled(dataset, table, data.cache) if settings else []
     if not extra:
         return Pool(groups, classes, groups, {each: data.examples(each).inputs for each in settings}, "")
-    # As `folder`, the cohort's own groups stay whole when everything is grouped again.
-    every = pd.concat([table.assign(folder=table["group"]), *extra], ignore_index=True)
+    # As `linked`, the cohort's own groups stay whole when everything is grouped again.
+    every = pd.concat([table.assign(linked=table["group"]), *_own_links(extra)], ignore_index=True)
     every["patient"] = unify(pd.Series(text_column(every, "patient")))
     decoded = decode(every, settings, data.cache)
     kin = group_images(every, decoded).groups
@@ -76,3 +76,11 @@ def gather_pool(stages: Iterable[Recipe], dataset: Dataset, data: Prepared) -> P
     return Pool(
         groups, classes, kin, dict(zip(settings, decoded.pixels, strict=True)), digest(facts, kin.tolist())
     )
+
+
+def _own_links(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Each table numbers its links from 0."""
+    return [
+        table.assign(linked=f"{number}/" + table[LINKED]) if LINKED in table else table
+        for number, table in enumerate(tables)
+    ]

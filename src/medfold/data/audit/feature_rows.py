@@ -7,7 +7,7 @@ import pandas as pd
 
 from medfold.data.audit.groups import Grouping, ties
 from medfold.data.audit.neighbours import connect
-from medfold.data.cases import FEATURE, text_column
+from medfold.data.cases import FEATURE, LINKED, text_column
 from medfold.data.render import Facts
 from medfold.errors import first_few
 from medfold.store.files import digest
@@ -22,7 +22,7 @@ _FEWEST_CASES = 10
 def row_facts(table: pd.DataFrame) -> pd.DataFrame:
     features = _features(table)
     names = digest(list(features))
-    rows = [Facts(digest(names, row.tobytes()), "", "", False, 0, 0, "") for row in features.to_numpy()]
+    rows = [Facts(digest(names, row.tobytes()), "", "", False, "", 0, 0, "") for row in features.to_numpy()]
     return pd.DataFrame(rows, index=table.index)
 
 
@@ -31,7 +31,7 @@ def group_rows(table: pd.DataFrame, facts: pd.DataFrame) -> Grouping:
     features = _features(table)
     telling = features.loc[:, features.nunique() > _MEASURED].count(axis=1) >= 5
     identical = connect(len(table), ties(np.where(telling, facts["digest"], "")))
-    stated = [ties(text_column(table, name)) for name in ("patient", "unit")]
+    stated = [ties(text_column(table, name)) for name in ("patient", "unit", LINKED)]
     return Grouping(identical, identical, connect(len(table), ties(identical), *stated), 0)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from medfold.data.cases import Cases, number_rows, text_column
+from medfold.data.text import as_numbers
 from medfold.store.manifest import Finding
 
 _TELLING_AUC = 0.8
@@ -53,9 +54,10 @@ def _ruled_out(levels: np.ndarray, classes: np.ndarray) -> int | None:
 
 
 def _levels(column: pd.Series) -> np.ndarray:
-    numbers = pd.to_numeric(column, errors="coerce")
-    measured = numbers.nunique() > _BINS and numbers.count() == column.count()
-    return _bin(numbers) if measured else pd.factorize(column, use_na_sentinel=False)[0]
+    numbers = as_numbers(column)
+    if numbers is not None and numbers.nunique() > _BINS:
+        return _bin(numbers)
+    return pd.factorize(column, use_na_sentinel=False)[0]
 
 
 def _bin(numbers: pd.Series) -> np.ndarray:

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from medfold.data.cases import EXTERNAL, Cases, text_column
+from medfold.data.cases import EXTERNAL, FEATURE, LINKED, OTHER_ID, Cases, text_column
 from medfold.data.classes import require_known
+from medfold.data.keys.identify import PATH_PATIENTS
+from medfold.data.keys.repeats import counts_from_one
 from medfold.data.labels import label_columns
 from medfold.data.text import column_key, key
 from medfold.errors import UserError, first_few
@@ -15,15 +17,17 @@ from medfold.store.manifest import Finding, Task
 
 def add_external(main: Cases, name: str, external: Cases, own_patient_ids: bool) -> Cases:
     part, setting = f"{EXTERNAL}{name}", f"dataset.external.{name}"
-    findings = [
-        Finding(finding.kind, f"External set {name}: {finding.message}", finding.severity)
-        for finding in external.findings
-    ]
+    findings = [about_external(name, finding) for finding in external.findings]
     table = _relabel(external, main.task, setting, findings).assign(partition=part)
+    table = table.drop(columns=table.filter(regex=f"^{FEATURE}").columns.difference(main.table.columns))
     if main.unit is None:
         table = table.drop(columns="unit", errors="ignore")
-    for column in table.filter(["id", "unit", "folder", *(["patient"] if own_patient_ids else [])]):
+    # Each hospital's folders count from patient1.
+    own_patient_ids |= PATH_PATIENTS in external.findings and counts_from_one(table["patient"])
+    for column in table.filter(["id", "unit", LINKED, *(["patient"] if own_patient_ids else [])]):
         table[column] = (f"{part}/" + table[column]).where(table[column] != "")
+    if not own_patient_ids:
+        table = _share_links(main.table, table)
     if set(text_column(table, "patient")) & set(text_column(main.table, "patient")) - {""}:
         message = (
             f"External set {name} shares patient ids with the main data, and those are not trained on. "
@@ -36,6 +40,21 @@ def add_external(main: Cases, name: str, external: Cases, own_patient_ids: bool)
         findings=(*main.findings, *findings),
         caveats=(*main.caveats, *(f"External set {name}: {caveat}" for caveat in external.caveats)),
     )
+
+
+def about_external(name: str, finding: Finding) -> Finding:
+    return Finding(finding.kind, f"External set {name}: {finding.message}", finding.severity)
+
+
+def _share_links(main: pd.DataFrame, external: pd.DataFrame) -> pd.DataFrame:
+    """An external image with the code of a lesion or study in the main data belongs with its images."""
+    for column in main.columns.intersection(external.columns):
+        if column.startswith(OTHER_ID) and LINKED in main:
+            links = main.dropna(subset=column).groupby(column)[LINKED].first()
+            external = external.assign(
+                linked=external[column].map(links).astype(object).fillna(external.get(LINKED, ""))
+            )
+    return external
 
 
 def _relabel(external: Cases, task: Task, setting: str, findings: list[Finding]) -> pd.DataFrame:

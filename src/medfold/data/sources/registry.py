@@ -16,8 +16,10 @@ from medfold.data.sources.folder import read_folder
 from medfold.data.sources.medmnist import read_medmnist
 from medfold.data.sources.nih import read_nih
 from medfold.data.sources.phantom import read_phantom
+from medfold.data.sources.rows import ExternalDataset
 from medfold.data.sources.table import read_table, read_target
 from medfold.errors import UserError
+from medfold.store.manifest import Task
 
 _USERS_DATA = {
     "folder": read_folder,
@@ -33,9 +35,8 @@ def read_cases(dataset: Dataset, cache: Path, progress: Progress | None = None) 
     """The main data and its external test sets, with a row for each image or slice."""
     cases = settle_task(_read(dataset, cache, progress), dataset.labels)
     for name, external in sorted(dataset.external.items()):
-        cases = add_external(
-            cases, name, _read_external(name, external, dataset, cache), external.own_patient_ids
-        )
+        read = _read_external(name, external, dataset, cases.task, cache)
+        cases = add_external(cases, name, read, external.own_patient_ids)
     return expand_frames(cases, dataset.frames, cache) if cases.has_images else cases
 
 
@@ -46,6 +47,10 @@ def _read(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Ca
     elif dataset.source in _USERS_DATA:
         cases = _USERS_DATA[dataset.source](dataset)
     else:
+        if dataset.group_by:
+            raise UserError(
+                f"The {dataset.source} source has no columns to group by. Remove dataset.group_by."
+            )
         if dataset.source in SCAN_SOURCES:
             from medfold.data.sources.luna16 import read_luna16  # The detector is slow to import.
 
@@ -57,14 +62,16 @@ def _read(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Ca
     return replace(cases, table=cases.table.reset_index(drop=True))
 
 
-def _read_external(name: str, external: External, main: Dataset, cache: Path) -> Cases:
+def _read_external(name: str, external: External, main: Dataset, task: Task, cache: Path) -> Cases:
     ready_made = main.source == "features"
     source = external.source or ("features" if ready_made else "table" if external.table else "folder")
     if ready_made != (source == "features"):
         raise UserError(f"Images and a table of features do not mix. Change dataset.external.{name}.source.")
     settings = {field: getattr(external, field) for field in Source.__struct_fields__}
+    # Findings that are one to an image by chance are still findings.
+    settings["task"] = external.task or ("multilabel" if task.multilabel else None)
     try:
-        return _read(Dataset(source=source, **settings), cache)
+        return _read(ExternalDataset(source=source, main_clinical=main.columns.clinical, **settings), cache)
     except UserError as error:
         raise UserError(
             f"In the external set {name} (settings below dataset.external.{name}):\n{error}"

@@ -4,80 +4,80 @@ from pathlib import Path
 
 import pandas as pd
 
-from medfold.config.schema.dataset import Columns, Source
-from medfold.data.cases import REGION, Cases, text_column
+from medfold.config.schema.dataset import Columns, Dataset, Source
+from medfold.data.cases import LINKED, REGION, Cases
+from medfold.data.keys.identify import identify
+from medfold.data.keys.patients import patient_column, without_placeholders
 from medfold.data.sources.label_cells import read_labels
 from medfold.data.sources.partitions import read_partitions
 from medfold.data.spreadsheet import find_column, optional_column
-from medfold.data.text import parse_numbers, unify
+from medfold.data.text import check_ids, is_missing, parse_numbers, unify
 from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding
 
 _PEOPLE = ("patient", "subject", "participant", "person")
 PATIENT_NAMES = (*(f"{who}{how}" for who in _PEOPLE for how in ("", "_id", "_number", "_no")), "pid", "mrn")
-_USUAL_NAMES = {
-    "patient": PATIENT_NAMES,
-    "partition": ("split", "partition"),
-}
-_OWN_COLUMNS = {"id", "path", "member", "item", "frame", "volume", "folder", "mask", *REGION}
+_OWN_COLUMNS = {"id", "path", "member", "item", "frame", "volume", LINKED, "mask", *REGION}
 _OWN_COLUMNS |= {"label", "patient", "unit", "group", "partition", "second_mask"}
+
+
+class ExternalDataset(Dataset, frozen=True):
+    main_clinical: tuple[str, ...] = ()
+    """The main data's clinical columns, which an external set need not have."""
 
 
 def cases_from_rows(rows: pd.DataFrame, files: pd.DataFrame, root: Path, source: Source) -> Cases:
     """`files` has each row's `id` and `path`, and perhaps `mask`, `member` and its header's `patient`."""
     labels, task, findings = read_labels(rows, source)
+    findings += [Finding("table", note, "warning") for note in rows.attrs.get("notes", ())]
     rows, columns = rows.loc[labels.index], source.columns
     table = pd.concat([files.loc[rows.index], labels, _regions(rows, columns)], axis=1)
-    for role, read in (
-        ("patient", _ids),
-        ("site", unify),
-        ("modality", unify),
-        ("partition", read_partitions),
-    ):
-        if (column := role_column(rows, columns, role)) is not None:
-            table[role] = read(column)
-        elif role == "patient":
-            table = _with_header_patients(table, findings)
+    found = {role: column for role in _READERS if (column := role_column(rows, columns, role)) is not None}
+    table = table.assign(**{role: _READERS[role](column) for role, column in found.items()})
     unit = columns.unit
     if unit == "image" or (unit in ("patient", columns.patient) and "patient" in table):
         unit = None
     if unit:
         table["unit"] = _units(_ids(find_column(rows, unit, "dataset.columns.unit")), table.get("patient"))
-    clinical = {_free_name(name): _clinical(rows, name) for name in columns.clinical}
-    table = _unique_ids(table, findings).assign(**clinical).sort_values("id", ignore_index=True)
-    return Cases(source.name or root.name, table, task, unit, tuple(clinical), tuple(findings))
+    shared = source.main_clinical if isinstance(source, ExternalDataset) else ()
+    wanted = [*(name for name in shared if optional_column(rows, name) is not None), *columns.clinical]
+    clinical = {_free_name(name): _clinical(rows, name) for name in wanted}
+    table = _distinct(table, findings).assign(**clinical)
+    table, grouped_by = identify(table, rows, source, "patient" in found, findings)
+    table = _unique_ids(table).sort_values("id", ignore_index=True)
+    name = source.name or root.name
+    return Cases(name, table, task, unit, tuple(clinical), tuple(findings), grouped_by=grouped_by)
 
 
 def role_column(rows: pd.DataFrame, columns: Columns, role: str) -> pd.Series | None:
     """The column that the settings name for a role, or else a filled one with the usual name."""
     if name := getattr(columns, role):
         return find_column(rows, name, f"dataset.columns.{role}")
-    column = optional_column(rows, *_USUAL_NAMES.get(role, [role]))
+    if role == "patient":
+        return patient_column(rows)
+    column = optional_column(rows, *(["split", role] if role == "partition" else [role]))
     return None if column is None or (column == "").all() else column
-
-
-def _with_header_patients(table: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:
-    """An anonymiser that gives everyone the same id leaves no ids to speak of."""
-    patients = text_column(table, "patient")
-    if len(set(patients) - {""}) < 2:
-        return table.drop(columns="patient", errors="ignore")
-    findings.append(Finding("dicom_patients", "Patient ids were taken from the DICOM headers."))
-    return table.assign(patient=patients)
 
 
 def _ids(column: pd.Series) -> pd.Series:
     # A blank may mean "as above", as merged cells do. Taking it for someone new would leak.
     if (blank := column == "").any():
         raise UserError(
-            f"The column {column.name!r} is empty in row {first_few(column.index[blank])}. Fill it in."
+            f"The column {column.name!r} is empty in row {first_few(column.index[blank])}. "
+            "Fill it in, or write unknown where there is no id."
         )
-    return unify(column)
+    ids = without_placeholders(column)
+    check_ids(ids[ids != ""])
+    return unify(ids)
+
+
+_READERS = {"patient": _ids, "site": unify, "modality": unify, "partition": read_partitions}
 
 
 def _units(units: pd.Series, patients: pd.Series | None) -> pd.Series:
     """Nodule 1 of one patient is not nodule 1 of another."""
     if patients is not None and patients.groupby(units).nunique().max() > 1:
-        return patients + "/" + units
+        return (patients + "/" + units).where((units != "") & (patients != ""), "")
     return units
 
 
@@ -107,15 +107,15 @@ def _clinical(rows: pd.DataFrame, name: str) -> pd.Series:
     try:
         return parse_numbers(column).dropna().map("{:.12g}".format).astype(object)
     except UserError:
-        return unify(column[column != ""])
+        return unify(column[~is_missing(column)])
 
 
 def _free_name(name: str) -> str:
     return f"clinical_{name}" if name in _OWN_COLUMNS or name.startswith("label_") else name
 
 
-def _unique_ids(table: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:
-    """Drop repeated rows, and number the rows that mark different regions of one file."""
+def _distinct(table: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:
+    """Without repeated rows, and in an order that does not depend on the table's."""
     if (repeated := table.duplicated()).any():
         findings.append(Finding("repeated_rows", f"Repeated rows read once: {repeated.sum():,}.", "handled"))
         table = table[~repeated]
@@ -124,9 +124,13 @@ def _unique_ids(table: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:
         name = clashing["id"].iloc[0]
         raise UserError(
             f"Rows {first_few(clashing.index[clashing['id'] == name])} disagree about {name}. "
-            "Keep one row for each image; several findings go in one cell, joined by |."
+            "Keep one row for each image, or set dataset.labels.combine to any or majority."
         )
-    table = table.sort_values(place)
+    return table.sort_values(place)
+
+
+def _unique_ids(table: pd.DataFrame) -> pd.DataFrame:
+    """Number the rows that mark different regions of one file."""
     if "frame" in table:
         table["id"] += ("#" + table["frame"].astype(str)).where(table["frame"].notna(), "")
     numbers = table.groupby("id").cumcount() + 1

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from medfold.data.cases import EXTERNAL
 from medfold.data.splits.methods import LEFT_OUT
 from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding, Task
@@ -14,8 +15,11 @@ def check_folds(
     folds: list[np.ndarray], groups: np.ndarray, classes: np.ndarray, task: Task
 ) -> list[Finding]:
     """Refuse folds that leak or cannot train, and report the classes that some part lacks."""
-    for number, parts in enumerate(folds):
+    for parts in folds:
         _check_separation(parts, groups)
+    main = ~np.char.startswith(folds[0].astype(str), EXTERNAL)
+    folds, groups, classes = [parts[main] for parts in folds], groups[main], classes[main]
+    for number, parts in enumerate(folds):
         _check_trainable(number, parts, groups, classes, task)
     return [
         Finding("rare_class", message, "warning")
@@ -40,7 +44,8 @@ def _check_trainable(
             cause = f", and {leaking:,} images are left out as they leak into a test part" if leaking else ""
             raise UserError(
                 f"Fold {number} has no {name} images: the data holds {len(np.unique(groups)):,} patients "
-                f"or groups of similar images{cause}. Add data, check the patient ids, or use another split."
+                f"or groups of similar images{cause}. Add data, check the patient ids and dataset.group_by, "
+                "or use another split, such as split=kfold5."
             )
     learnt = classes[parts == "train"].any(axis=0)
     if not task.multilabel and learnt.sum() < 2:

@@ -66,7 +66,7 @@ class _Splitter:
         if (count := len(np.unique(self.groups[free]))) < k:
             raise UserError(
                 f"{k} folds need at least {k} patients or groups of similar images, but there are {count}. "
-                "Lower split.folds, add data, or check that dataset.columns.patient names the patients."
+                "Lower split.folds, add data, or check dataset.columns.patient and dataset.group_by."
             )
         fold_of_image = np.full(len(free), -1)
         fold_of_image[free] = deal(self.groups[free], self.classes[free], [1 / k] * k, self.random)

@@ -1,0 +1,126 @@
+"""Chooses among the keys, and links the rows that share a value of any."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from medfold.data.audit.neighbours import connect
+from medfold.data.cases import text_column
+from medfold.data.keys.columns import column_key_of, column_values
+from medfold.data.keys.paths import Names
+from medfold.data.keys.patients import without_views
+from medfold.data.keys.repeats import Key, Support, forms_small_groups, shares_label
+from medfold.data.sources.files import without_extension
+from medfold.data.sources.partitions import partition_of
+from medfold.data.sources.series import dicom_studies
+from medfold.data.spreadsheet import find_column
+
+VIEW_IDS = "the patient ids less the view"
+_MOST_VIEWS = 6
+_DEEPEST = 8
+
+
+def link_rows(
+    table: pd.DataFrame, rows: pd.DataFrame, labels: pd.Series, stated: bool
+) -> tuple[np.ndarray, list[str]]:
+    """The same number for the cases that belong together, and the names of the keys that say so.
+
+    `rows` has the columns to look at. To patients that are `stated`, only a column called an id can add.
+    """
+    patients = pd.Series(text_column(table, "patient"), dtype=object)[lambda ids: ids != ""]
+    columns = list(filter(None, (column_key_of(rows[name], labels, stated) for name in rows)))
+    if stated:
+        columns = [key for key in columns if key.support == Support.NAMED]
+    # With the finest first, a column that runs across its groups shows itself.
+    keys = [*_in_patient_ids(patients, stated), *sorted(columns, key=lambda key: -key.values.nunique())]
+    if not stated:
+        if "path" in table:
+            keys += _in_headers(table["path"].drop([] if patients.is_unique else patients.index), labels)
+        keys += _in_paths(table["id"].drop_duplicates(), labels, pd.Series(text_column(table, "partition")))
+    return _choose(keys, _join(pd.factorize(table["id"])[0], patients), labels)
+
+
+def link_by(table: pd.DataFrame, rows: pd.DataFrame, names: tuple[str, ...]) -> tuple[np.ndarray, list[str]]:
+    """As `link_rows`, by the columns that the user names."""
+    groups, columns = np.arange(len(table)), [find_column(rows, name, "dataset.group_by") for name in names]
+    for column in columns:
+        groups = _join(groups, column_values(column))
+    return groups, [f"the column {column.name}" for column in columns]
+
+
+def _in_patient_ids(patients: pd.Series, stated: bool) -> Iterator[Key]:
+    """Some anonymisers give each view an id of its own, made from the patient's."""
+    views = without_views(patients)
+    if len(views) == 0 and not stated and patients.is_unique:
+        views = patients.str.extract(r"^(.*\d)[-_. ](?:\d|[^\W\d_])$")[0].dropna()
+        views = views[views.map(views.value_counts()) <= _MOST_VIEWS]
+    yield Key(VIEW_IDS, views, Support.NAMED)
+
+
+def _in_headers(paths: pd.Series, labels: pd.Series) -> Iterator[Key]:
+    """An anonymiser that blanks the patient's id, or draws one for each file, may leave the exam's."""
+    studies = dicom_studies(paths).dropna()[lambda uids: uids != ""]
+    if forms_small_groups(studies, labels):
+        yield Key("the DICOM study ids", studies, Support.NAMED)
+
+
+def _in_paths(paths: pd.Series, labels: pd.Series, parts: pd.Series) -> Iterator[Key]:
+    folders, names = (paths.str.lower().str.rpartition("/")[side] for side in (0, 2))
+    levels = {
+        folder: [name for name in folder.split("/") if name and not partition_of(name)][-_DEEPEST:]
+        for folder in folders.unique()
+    }
+    above = pd.Series("", paths.index, dtype=object)
+    for depth in range(max(map(len, levels.values()))):
+        here = folders.map({path: each[depth] for path, each in levels.items() if depth < len(each)}).dropna()
+        yield from Names(f"the folder names at level {depth + 1}", here, above, labels, parts).keys()
+        above = above + (here + "/").reindex(paths.index, fill_value="")
+    stems = names.map(lambda name: name if name.rpartition(".")[2].isdigit() else without_extension(name))
+    yield from Names("the file names", stems, above, labels, parts).keys()
+
+
+def _choose(keys: list[Key], groups: np.ndarray, labels: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Take the best supported keys first, and then each that adds to them without chaining them up."""
+    covered: dict[int, pd.Series] = {}
+    used: dict[int, str] = {}
+    for place, key in sorted(enumerate(keys), key=lambda each: each[1].support):
+        values = key.values
+        if key.support == Support.DOUBTFUL:
+            values = _not_in(values, covered.values())
+        elif key.may_be_local and not _joins_like_labels(values, groups, labels):
+            values = _not_in(values, (theirs for at, theirs in covered.items() if at < place))
+        joined = _join(groups, values)
+        if len(values) and not _collapses(groups, joined, values):
+            if joined.max() < groups.max():
+                used[place] = key.name
+            groups, covered[place] = joined, values
+    return groups, list(dict.fromkeys(name for _, name in sorted(used.items())))
+
+
+def _not_in(values: pd.Series, others: Iterable[pd.Series]) -> pd.Series:
+    """Less the rows to which another key gives another value."""
+    for theirs in others:
+        theirs = theirs.reindex(values.index)
+        values = values[theirs.isna() | (theirs == values)]
+    return values
+
+
+def _joins_like_labels(values: pd.Series, groups: np.ndarray, labels: pd.Series) -> bool:
+    one_each = values[~pd.DataFrame({"value": values, "group": groups[values.index]}).duplicated()]
+    return shares_label(one_each, labels)
+
+
+def _collapses(before: np.ndarray, after: np.ndarray, values: pd.Series) -> bool:
+    """Whether a key runs across the groups, as a scanner or slice number does, and so chains them."""
+    rows, sizes = values.index, values.value_counts()
+    fewest = min(len(sizes), len(np.unique(before[rows]))) / 2
+    largest = max(len(before) / 10, 2 * sizes.max(), 2 * np.bincount(before).max())
+    return len(np.unique(after[rows])) < fewest or np.bincount(after).max() > largest
+
+
+def _join(groups: np.ndarray, values: pd.Series) -> np.ndarray:
+    """Each value is a node beside the groups, tied to those that have it."""
+    count, numbers = groups.max() + 1, pd.factorize(values)[0]
+    ties = np.column_stack([groups[values.index], count + numbers])
+    return connect(count + numbers.max(initial=-1) + 1, ties)[groups]

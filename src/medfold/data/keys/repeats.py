@@ -1,0 +1,91 @@
+"""Tests of how a key's values repeat. A key is a Series of text, with no row where it has no value."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+FEWEST_GROUPS = 8
+_LARGEST_GROUP = 1 / 4
+_FEWEST_NAMES = 10
+
+
+class Support(IntEnum):
+    """Why a key is taken for an id, from the best reason to the weakest."""
+
+    NAMED = 0
+    """It is called one."""
+    CODED = 1
+    """Its values look like codes, and images that share one share their label."""
+    REPEATS = 2
+    DOUBTFUL = 3
+    """It may as well count an image's copies."""
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    """Where it was found, as in `the column lesion_id`. Reports show it, so it holds no value."""
+    values: pd.Series
+    support: Support = Support.REPEATS
+    may_be_local: bool = False
+    """It may count within a key before it: nodule 2 of one exam is not nodule 2 of another."""
+
+
+def forms_small_groups(values: pd.Series, labels: pd.Series) -> bool:
+    """Classes, scanners and the first numbers of a counter each take a large share of all `labels`' rows."""
+    sizes = values.value_counts()
+    return (
+        3 <= len(sizes) < len(values)
+        and sizes.max() <= max(_LARGEST_GROUP * len(labels), 2)
+        and sizes.mean() <= max(len(labels) / FEWEST_GROUPS, 2)
+        and not _is_class(values, labels[values.index])
+    )
+
+
+def may_be_names(values: pd.Series, labels: pd.Series) -> bool:
+    """Words are more often subtypes than people, so they must be many, and all rare."""
+    sizes = values.value_counts()
+    return forms_small_groups(values, labels) and sizes.max() * _FEWEST_NAMES <= len(labels)
+
+
+def agreement(values: pd.Series, labels: pd.Series) -> tuple[float, float]:
+    """The share of pairs with one label: among rows that share a value, and among all."""
+    numbers, classes = pd.factorize(values)[0], labels[values.index].to_numpy()
+    both = numbers * (classes.max() + 1) + classes
+    return _pairs(both) / max(_pairs(numbers), 1), _pairs(classes) / max(_pairs(np.zeros(len(values))), 1)
+
+
+def shares_label(values: pd.Series, labels: pd.Series) -> bool:
+    """Whether rows with one value nearly always have one label, which chance does not explain."""
+    found, chance = agreement(values, labels)
+    return found - chance > 0.7 * (1 - chance) and chance ** (len(values) - values.nunique()) < 0.001
+
+
+def counts_from_one(values: pd.Series) -> bool:
+    """Whether the values' numbers start at 0 or 1, with hardly a gap."""
+    digits = pd.Series(values.unique()).str.extract(r"(\d{1,9})$")[0]
+    numbers = digits.dropna().astype(int).unique()
+    return digits.notna().all() and numbers.min() <= 1 and len(numbers) >= 0.9 * numbers.max()
+
+
+def restarts(values: pd.Series, scopes: pd.Series) -> bool:
+    """Whether the numbering starts anew in each class or supplied part."""
+    by_scope = values.groupby(scopes[values.index])
+    return by_scope.ngroups > 1 and all(counts_from_one(each) for _, each in by_scope)
+
+
+def repeated_share(values: pd.Series) -> float:
+    return values.duplicated(keep=False).mean()
+
+
+def _is_class(values: pd.Series, labels: pd.Series) -> bool:
+    """Another name for the label: hardly any class has two values, and no value has two classes."""
+    pairs = len(pd.DataFrame({"value": values, "label": labels}).drop_duplicates())
+    return pairs == values.nunique() < 1.5 * labels.nunique()
+
+
+def _pairs(numbers: np.ndarray) -> int:
+    sizes = np.unique(numbers, return_counts=True)[1]
+    return int((sizes * (sizes - 1)).sum())
