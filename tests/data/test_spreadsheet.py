@@ -157,6 +157,23 @@ def test_a_value_that_equals_an_expected_name_makes_no_header(tmp_path):
     assert (list(table), len(table)) == (["file", "kind"], 3)
 
 
+@pytest.mark.parametrize(("name", "count"), [("label", 1), ("Tissue", 10)])
+def test_numbers_may_name_columns(tmp_path, name, count):
+    assert list(read(tmp_path, f"0,1,{name}\n" + "0.5,1,x\n2,0.1,y\n" * count)) == ["0", "1", name]
+
+
 def test_a_first_row_with_gaps_is_not_taken_for_a_header(tmp_path):
     table = read(tmp_path, "image,label,age,\n,x,refused,call back\nb.png,x,45,\nc.png,y,50,\n")
     assert list(table.index) == [2, 3, 4]
+
+
+@given(
+    st.lists(
+        st.tuples(*[st.sampled_from(["", "x", "y", "NA", "7", "0.5", "P1", "some words"])] * 3), min_size=1
+    ),
+    st.sampled_from(["image,label,age,notes", "File,Finding,,Notes", "Scans\n\nimage,label,age,", ""]),
+)
+def test_no_row_is_lost_whatever_its_cells(tmp_path_factory, rows, header):
+    files = [f"{number}.png" for number in range(len(rows) + 1)]
+    lines = [",".join([file, *row]) for file, row in zip(files, [*rows, ["x", "7", "y"]], strict=True)]
+    assert read(tmp_path_factory.getbasetemp(), "\n".join([header, *lines])).iloc[:, 0].tolist() == files

@@ -52,6 +52,7 @@ def test_a_doubtful_number_names_its_row(cells, cause):
 def test_spellings_of_one_value_are_unified():
     values = pd.Series(["Benign", "benign ", "BENIGN.", "Benign", "1", "1.0", "007", "7"])
     assert unify(values).tolist() == ["Benign"] * 4 + ["1", "1", "007", "7"]
+    assert unify(pd.Series(["be\N{COMBINING ACUTE ACCENT}nin"])).item() == "bénin"
 
 
 @pytest.mark.parametrize(

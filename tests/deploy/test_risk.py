@@ -54,6 +54,7 @@ def test_the_brock_example_under_either_set_of_columns(save):
         ({"cigarettes_per_day": 0, "years_smoked": 0}, "never smoked"),
         ({"age": 30}, "age is outside"),
         ({"bmi": ""}, "bmi is missing"),
+        ({"bmi": "#DIV/0!"}, "bmi is missing"),
         ({"bmi": "inf"}, "bmi is not a number"),
         ({"education": 2.5}, "education"),
         ({"copd": 2}, "copd is not yes or no"),
@@ -89,6 +90,13 @@ def test_marks_join_their_patients(save):
     assert result["brock"].notna().tolist() == [True, True, False, False]
     expected = ["solid nodule, high risk", "no solid nodule", "no solid nodule", "no scan in the marks"]
     assert result["assessment"].tolist() == expected
+
+
+@pytest.mark.parametrize("fault", [{"texture": "soild"}, {"probability": "#N/A"}, {"probability": 90}])
+def test_an_unreadable_mark_never_means_no_nodule(save, fault):
+    mark = {"seriesuid": "s1", "probability": 0.9, "diameter_mm": 9, "texture": "solid"}
+    with pytest.raises(UserError, match=r"Row 3 .* probability from 0 to 1"):
+        assess_risk(save(SMOKER | {"seriesuid": "s1"}), marks=save(mark, mark | fault, name="marks.csv"))
 
 
 def test_bad_tables_and_outputs_are_refused(save):

@@ -32,9 +32,11 @@ def find_header(rows: Rows, keys: set[str], path: Path) -> tuple[list[str], rang
     at = _likeliest_row(top[:SEARCH_ROWS], keys)
     header, below = top[at], [row for row in top[at + 1 :] if any(row) and row != top[at]]
     matches = most_names([header], keys)
-    if matches == 1 and _is_data(header, below):  # A value such as `case` may equal an expected name.
+    # A value such as `case` may equal an expected name.
+    among_rows = most_names(below, keys) or (at and 2 * _filled(top[at - 1]) > _filled(header))
+    if matches == 1 and among_rows and _is_data(header, below):
         return find_header(rows, set(), path)
-    by_position = sum(bool(re.fullmatch(r"column\d+", name)) for name in keys) > 1
+    by_position = keys and all(re.fullmatch(r"column\d+", name) for name in keys)
     if not matches and (by_position or _is_data(header, below)):
         while at and _is_data(top[at - 1], below):
             at -= 1
@@ -66,21 +68,25 @@ def _filled(row: list[str]) -> int:
 
 
 def _compare(row: list[str], below: Rows) -> tuple[bool, bool]:
-    """Whether any cell is like those below it, and whether any is a word above numbers or codes."""
-    like = unlike = False
+    """Whether any cell is like those below it, and whether any stands out as a name would."""
+    like, unlike, new_word = set(), False, False
     for at in (~is_missing(pd.Series(row, dtype=object))).to_numpy().nonzero()[0][:SEARCH_ROWS]:
-        cell, cells = key(row[at]), [key(other[at]) for other in below if other[at]]
-        shapes = [_shape(other) for other in cells]
-        if _shape(cell) in shapes:
-            like = True
-        elif 2 * sum("0" in shape or shape.startswith(".") for shape in shapes) > len(shapes):
-            unlike |= "0" not in _shape(cell) or 2 * shapes.count("0") > len(shapes)
-    return like, unlike
+        shape, shapes = _shape(row[at]), [_shape(other[at]) for other in below if other[at]]
+        if shape in shapes:
+            like.add(shape)
+        elif 2 * sum("0" in other or other.startswith(".") for other in shapes) > len(shapes):
+            unlike |= "0" not in shape or 2 * shapes.count("0") > len(shapes)
+        else:
+            new_word |= len(shapes) > 4 * len(set(shapes))
+    if any(shape.startswith(".") for shape in like):  # No column is named like a file.
+        return True, False
+    # Numbers may name columns, as in label,0,1,2.
+    return bool(like), unlike or (new_word and like == {"0"})
 
 
 def _shape(cell: str) -> str:
     """What the values of one column share: being numbers, a file type, or all but their digits."""
-    if _NUMBER.fullmatch(cell):
+    if _NUMBER.fullmatch(cell := key(cell)):
         return "0"
     return suffix[0] if (suffix := _FILE_SUFFIX.search(cell)) else re.sub(r"\d+", "0", cell)
 

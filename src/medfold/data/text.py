@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ def key(text: str) -> str:
     return _FULL_STOP.sub("", unicodedata.normalize("NFKC", _tidy(text)).casefold())
 
 
+@lru_cache(maxsize=2**16)
 def column_key(name: str) -> str:
     """Like `key`, and `Patient ID` is `patient_id`."""
     return re.sub(r"[ _-]", "", key(name))
@@ -93,6 +95,8 @@ def parse_numbers(column: pd.Series) -> pd.Series:
 
 def _split_numbers(column: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:
     """The cells without thousands separators, their numbers, and the cells that hold some other value."""
+    if np.isfinite(numbers := pd.to_numeric(column, errors="coerce").astype(float)).all():
+        return column.astype(str), numbers, column.iloc[:0]  # Tables of features have thousands of these.
     text = column.astype(str).fillna("").str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
     text = text.astype(object).str.replace(_THOUSANDS, "", regex=True)
     numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
@@ -102,4 +106,5 @@ def _split_numbers(column: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:
 
 
 def _tidy(text: str) -> str:
-    return _WHOLE_NUMBER.sub(r"\1", " ".join(_INVISIBLE.sub("", text).split()))
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return _WHOLE_NUMBER.sub(r"\1", " ".join(text.split()))

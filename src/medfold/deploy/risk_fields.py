@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from medfold.data.text import column_key, key
 
@@ -38,10 +38,15 @@ def flag(name: str) -> Column:
     return choice(name, {True: "1|yes|y|true", False: "0|no|n|false"}, "yes or no")
 
 
+TEXTURE = choice(
+    "texture",
+    {"solid": "solid", "part_solid": "part solid", "non_solid": "non solid|ground glass"},
+    "solid, part_solid or non_solid",
+)
+
+
 def _texture(texture: str) -> Column:
-    spellings = {"solid": "solid", "part_solid": "part solid", "non_solid": "non solid|ground glass"}
-    others = "|".join(words for name, words in spellings.items() if name != texture)
-    return choice("texture", {True: spellings[texture], False: others}, "solid, part_solid or non_solid")
+    return replace(TEXTURE, parse=lambda cell: (found := TEXTURE.parse(cell)) and found == texture)
 
 
 _RACE = choice(

@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from medfold.data.spreadsheet import find_column, optional_column, read_spreadsheet
-from medfold.data.text import column_key, parse_numbers
+from medfold.data.text import parse_numbers
+from medfold.deploy.risk_fields import TEXTURE
 from medfold.errors import UserError
 
 _KEYS = {"seriesuid": ("seriesuid",), "patient": ("patient", "patient_id")}
@@ -18,25 +19,31 @@ def summarise_marks(patients: pd.DataFrame, path: Path, threshold: float) -> pd.
     `problem` says why a row has none of these.
     """
     table = read_spreadsheet(path, ["seriesuid", "probability", "diameter_mm", "texture"])
-    key, wanted = _join_key(patients)
+    role, wanted = _join_key(patients)
     marks = pd.DataFrame(
         {
-            "key": find_column(table, key),
+            "key": find_column(table, role),
             "scan": find_column(table, "seriesuid"),
-            "texture": find_column(table, "texture"),
+            "texture": find_column(table, "texture").map(TEXTURE.parse),
             **{name: parse_numbers(find_column(table, name)) for name in ("probability", "diameter_mm")},
         }
     )
-    if key == "patient":  # a volume file names no patient, so its own name stands in
+    # Left out, such a mark would read as "no solid nodule".
+    if (unusable := marks["texture"].isna() | ~marks["probability"].between(0, 1)).any():
+        raise UserError(
+            f"Row {unusable.idxmax()} of {path} needs a probability from 0 to 1, and a texture that is "
+            f"{TEXTURE.expected}. Correct or delete it."
+        )
+    if role == "patient":  # a volume file names no patient, so its own name stands in
         marks["key"] = marks["key"].where(marks["key"] != "", marks["scan"])
     if not wanted.isin(marks["key"]).any():
-        raise UserError(f"No {key} of the table is in {path}, which has, for one, {marks['key'].iloc[0]!r}.")
+        raise UserError(f"No {role} of the table is in {path}, which has, for one, {marks['key'].iloc[0]!r}.")
 
     scan_counts = wanted.map(marks.groupby("key")["scan"].nunique())
     found = marks[marks["probability"] >= threshold].sort_values(
         "diameter_mm", ascending=False, kind="stable"
     )
-    solid = found[found["texture"].map(column_key) == "solid"]
+    solid = found[found["texture"] == "solid"]
     largest = found.drop_duplicates("key").set_index("key")
     summary = pd.DataFrame(
         {
@@ -52,7 +59,7 @@ def summarise_marks(patients: pd.DataFrame, path: Path, threshold: float) -> pd.
 
 
 def _join_key(patients: pd.DataFrame) -> tuple[str, pd.Series]:
-    for key, names in _KEYS.items():
+    for role, names in _KEYS.items():
         if (column := optional_column(patients, *names)) is not None:
-            return key, column
+            return role, column
     raise UserError("To join marks, the table needs a column named seriesuid or patient.")

@@ -77,6 +77,8 @@ def test_columns_that_give_the_label_away_are_flagged(table, cohort_of):
 
 
 def test_faults_are_named(table, cohort_of):
+    with pytest.raises(UserError, match=r"Row 2 has '<0\.5' in the column 'f2'"):
+        cohort_of(table.assign(f2=["<0.5"] * 60 + ["0.7"] * 20))
     with pytest.raises(UserError, match=r"Row 5 has '1\.2\.3' in the column 'f2'"):
         cohort_of(table.assign(f2=table["f2"].astype(object).where(table.index != 3, "1.2.3")))
     with pytest.raises(UserError, match=r"dataset\.columns\.patient=id"):

@@ -80,7 +80,8 @@ def _matching(names: list[str], patterns: tuple[str, ...]) -> list[str]:
 def _measurements(rows: pd.DataFrame) -> Iterator[str]:
     """The columns that hold mostly numbers. One that counts up may tell the label of a sorted table."""
     for name, cells in rows.items():
-        if (parsed := as_numbers(cells, _MOSTLY)) is None:
+        # Cells such as <0.5 or (3) mark a measurement, and are to be refused rather than left out.
+        if (parsed := as_numbers(cells.str.strip("<>()").str.removesuffix("-"), _MOSTLY)) is None:
             continue
         numbers = parsed.dropna().to_numpy()
         counts_up = len(numbers) > 2 and (numbers % 1 == 0).all() and (np.diff(numbers) > 0).all()
