@@ -38,11 +38,13 @@ def write_slice(write_dicom):
 @pytest.fixture
 def write_scan(write_slice):
     """Each slice holds its own number."""
-    return lambda folder, heights=range(20), **tags: (
-        [write_slice(f"{folder}/{number}.dcm", number, z, **tags) for number, z in enumerate(heights)][
-            0
-        ].parent
-    )
+
+    def write(folder, heights=range(20), **tags):
+        for number, z in enumerate(heights):
+            path = write_slice(f"{folder}/{number}.dcm", number, z, **tags)
+        return path.parent
+
+    return write
 
 
 @pytest.fixture

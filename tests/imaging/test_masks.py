@@ -83,3 +83,20 @@ def test_a_palette_mask_equals_its_plain_twin(tmp_path, name, palette, indices):
     picture.putpalette(palette)
     picture.save(tmp_path / name)
     np.testing.assert_array_equal(read_mask(tmp_path / name, PICTURE), REGION[1])
+
+
+def test_a_renumbered_white_region_may_fill_most_of_the_edge(tmp_path):
+    region = np.ones(PICTURE.shape, bool)
+    region[:, :5] = False
+    picture = PIL.Image.fromarray(np.uint8(~region))
+    picture.putpalette([255, 255, 255, 0, 0, 0])
+    picture.save(tmp_path / "m.png")
+    np.testing.assert_array_equal(read_mask(tmp_path / "m.png", PICTURE), region)
+
+
+def test_pages_with_a_palette_are_a_label_volume(tmp_path):
+    pages = [PIL.Image.fromarray(np.uint8(page)) for page in REGION]
+    for page in pages:
+        page.putpalette([68, 1, 84, 253, 231, 37])
+    pages[0].save(tmp_path / "m.tif", append_images=pages[1:])
+    np.testing.assert_array_equal(read_mask(tmp_path / "m.tif", Image(REGION, "NumPy")), REGION)

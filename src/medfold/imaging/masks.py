@@ -49,14 +49,10 @@ def _marked(mask: Image) -> np.ndarray:
     region = values > (values.max() / 2 if mask.format in LOSSY else 0)  # compression rings around edges
     if mask.indices is None:
         return region
-    # A label map's background is entry 0, whatever its colour. Where a program only reduced the
-    # number of colours, entry 0 is any of them, and the background is black.
-    labelled = mask.indices > 0
-    return labelled if _on_border(labelled) <= _on_border(region) else region
-
-
-def _on_border(region: np.ndarray) -> int:
-    return np.count_nonzero(region[..., [0, -1], :]) + np.count_nonzero(region[..., [0, -1]])
+    # A label map's background is entry 0, whatever its colour. But where a program only reduced the number
+    # of colours, entry 0 is any of them; then black is the background, and it reaches along the edge.
+    edge = np.concatenate([region[..., [0, -1], :].ravel(), region[..., [0, -1]].ravel()])
+    return mask.indices > 0 if edge.mean() > 0.9 else region
 
 
 def _span(start: float, length: float | None) -> slice:

@@ -102,11 +102,13 @@ def test_htj2k_is_read(encoded, syntax):
     np.testing.assert_array_equal(read_image(encoded(values, HTJ2K, syntax)).array, values)
 
 
-def test_12_bit_jpeg_agrees_with_itk():
+def test_12_bit_jpeg_agrees_with_itk(capfd):
     path = get_testdata_file("JPGExtended.dcm", download=False)
     expected = sitk.GetArrayFromImage(sitk.ReadImage(path))[0]
     assert expected.max() > 255
+    capfd.readouterr()
     np.testing.assert_array_equal(read_image(path).array, expected)
+    assert not capfd.readouterr().err
 
 
 def test_a_video_in_dicom_is_a_clip(encoded):

@@ -78,7 +78,7 @@ def _as_volumes(
 ) -> dict[int, dict[str, str]]:
     """The new cells of the rows that stay."""
     volumes = Counter(one.files[0].parent for one, rows in rows_of.items() if len(rows) > 1)
-    changes = {}
+    changes: dict[int, dict[str, str]] = {}
     for one, rows in rows_of.items():
         folder = one.files[0].parent
         if len(rows) < 2 or not stacked[folder]:

@@ -26,7 +26,9 @@ def read_picture(path: str) -> Image:
         name, count, indices = str(file.format), _count_pages(file), None
         check_size(file.height, file.width, count * len(file.getbands()))
         if count > 1:
-            channels = np.stack([_channels(page) for page in islice(ImageSequence.Iterator(file), count)])
+            if file.mode == "P" and name == "TIFF":  # a GIF's later frames arrive as RGB
+                indices = np.stack([np.asarray(page) for page in _pages(file, count)])
+            channels = np.stack([_channels(page) for page in _pages(file, count)])
         elif file.mode in ("RGB", "RGBA") and ";16" in str(file.tile):
             channels = _deep_channels(path, name)
         else:
@@ -55,6 +57,10 @@ def _open(path: str) -> Iterator[ImageFile.ImageFile | None]:
         except PIL.Image.DecompressionBombError as error:
             raise UserError(f"it has more pixels than the limit of {MAX_PIXELS:,}; reduce it") from error
         yield file
+
+
+def _pages(file: PIL.Image.Image, count: int) -> Iterator[PIL.Image.Image]:
+    return islice(ImageSequence.Iterator(file), count)
 
 
 def _count_pages(file: PIL.Image.Image) -> int:
