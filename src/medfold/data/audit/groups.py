@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from medfold.data.audit.likeness import NEAR, are_copies, compare
+from medfold.data.audit.likeness import NEAR, compare, confirmed
+from medfold.data.audit.moved import moved_copies
 from medfold.data.audit.neighbours import connect, same_within
 from medfold.data.cases import number_rows, text_column
 from medfold.data.pixels import Decoded
@@ -34,8 +35,8 @@ def group_images(table: pd.DataFrame, decoded: Decoded) -> Grouping:
     identical = pd.factorize(decoded.facts["digest"])[0]
     distinct = np.unique(identical, return_index=True)[1]
     thumbnails = decoded.thumbnails.take(distinct)
-    encodings = number_rows(decoded.facts[["width", "height", "format"]])
-    likeness = compare(thumbnails, encodings[distinct])
+    saved = decoded.facts[["width", "height", "format"]].iloc[distinct]
+    likeness = compare(thumbnails, saved)
 
     # An empty image is no sign that two patients are one, nor an all but empty slice that two volumes are.
     texture, is_slice = likeness.texture[identical], text_column(table, "frame") != ""
@@ -49,10 +50,13 @@ def group_images(table: pd.DataFrame, decoded: Decoded) -> Grouping:
     identified = (patients[pairs] != "").all(axis=1)
     # One patient's slices are expected to be alike, but a copy in another size or format is worth a mention.
     telling = ~(same_within(pairs, known) & likeness.saved_alike) & ~empty[pairs].any(axis=1)
-    joining = telling & (~identified | are_copies(likeness, telling & identified, thumbnails))
+    joining = confirmed(likeness, telling, identified, thumbnails)
     pairs, distances = pairs[joining], likeness.distances[joining]
 
     certain = connect(count, ties(known), ties(identical))
+    joined = connect(count, ties(certain), pairs)[distinct]
+    moved, agreements = moved_copies(thumbnails, likeness, joined)
+    pairs, distances = np.vstack([pairs, distinct[moved]]), np.append(distances, NEAR * (1 - agreements))
     kept, unchained = _cut_chains(certain, pairs, distances)
     alike = connect(count, ties(identical), pairs[kept])
     return Grouping(identical, alike, connect(count, ties(certain), pairs[kept]), unchained)

@@ -6,96 +6,122 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from medfold.data.audit.moved import aligned_correlations, spectra
-from medfold.data.audit.neighbours import close_pairs, connect, same_within
+from medfold.data.audit.align import IDENTITY, agreements
+from medfold.data.audit.neighbours import close_pairs, connect, same_within, shortest_links
+from medfold.data.audit.sampling import blurred
+from medfold.data.cases import number_rows
 from medfold.data.pixels import Pixels
 
 # Limits on the distance of two images, relative to the images around them.
 NEAR = 0.48
 _NEAR_IF_PLAIN = 0.2
-_NEAR_SPECTRA = 0.6
-_COPY = 0.35
-# Limits on the correlation of their edges.
-_SAME_EDGES = 0.9
-_SAME_EDGES_IF_SAVED_ALIKE = 0.98
+# Limits on the agreement of their fine detail.
+_SIMILAR = 0.4
+_COPY = {2: 0.55, 10: 0.8}
+"""By contrast. Compression blurs faint detail, while strong anatomy agrees well even between people."""
 
+_NOISE = 0.35
+"""The most that a blur leaves of a difference that is only noise."""
 _PLAIN_TEXTURE = 0.25
-_MOVED_CANDIDATES = 4
+_SMALL_SIDE = 48
 _SKETCH = 256
-_BATCH = 512
+_BATCH = 256
 
 
 @dataclass(frozen=True)
 class Likeness:
     pairs: np.ndarray
-    """The rows of near-identical images, (m, 2)."""
+    """The rows of images that are close to each other, (m, 2)."""
     distances: np.ndarray
     """Each pair's relative distance, below `NEAR`."""
     saved_alike: np.ndarray
     """Whether a pair has one size and format, so that neither can explain a difference."""
     texture: np.ndarray
     """The share of each image that is not flat; 0 for an image of one shade."""
+    contrast: np.ndarray
+    """The strength of the detail in the middle of each image, in grey levels."""
+    sizes: np.ndarray
+    """Each image's width and height."""
+
+    @property
+    def plain(self) -> np.ndarray:
+        return self.texture < _PLAIN_TEXTURE
+
+    @property
+    def small(self) -> np.ndarray:
+        return self.sizes.min(axis=1) < _SMALL_SIDE
+
+    def copy_limits(self, pairs: np.ndarray) -> np.ndarray:
+        """The agreement from which each pair shows one picture."""
+        # The thumbnail of a small image does not average its noise away.
+        contrast = self.contrast[pairs].mean(axis=1) / np.where(self.small[pairs].any(axis=1), 4, 1)
+        return np.interp(contrast, list(_COPY), list(_COPY.values()))
 
 
-def compare(thumbnails: Pixels, encodings: np.ndarray) -> Likeness:
-    """`encodings` numbers each image's size and format."""
-    batches = (
-        _describe(thumbnails.read_grey(slice(i, i + _BATCH))) for i in range(0, len(thumbnails), _BATCH)
-    )
-    sketches, waves, texture = map(np.concatenate, zip(*batches, strict=True))
-    plain = texture < _PLAIN_TEXTURE
+def compare(thumbnails: Pixels, saved: pd.DataFrame) -> Likeness:
+    """`saved` holds each image's `width`, `height` and `format`."""
+    batches = (thumbnails.read_grey(slice(i, i + _BATCH)) for i in range(0, len(thumbnails), _BATCH))
+    sketches, texture, contrast = map(np.concatenate, zip(*map(_describe, batches), strict=True))
     pairs, distances = close_pairs(sketches, texture > 0, NEAR)
+    saved_alike = same_within(pairs, number_rows(saved))
     # Small shapes on black match by chance, so they have to be closer.
-    by_chance = plain[pairs].any(axis=1) & same_within(pairs, encodings)
+    by_chance = (texture[pairs] < _PLAIN_TEXTURE).any(axis=1) & saved_alike
     near = ~by_chance | (distances < _NEAR_IF_PLAIN)
-    moved, moved_distances = _moved_pairs(thumbnails, waves, ~plain, connect(len(plain), pairs[near]))
-    pairs, distances = np.concatenate([pairs[near], moved]), np.append(distances[near], moved_distances)
-    return Likeness(pairs, distances, same_within(pairs, encodings), texture)
+    sizes = saved[["width", "height"]].to_numpy()
+    return Likeness(pairs[near], distances[near], saved_alike[near], texture, contrast, sizes)
 
 
-def are_copies(likeness: Likeness, asked: np.ndarray, thumbnails: Pixels) -> np.ndarray:
-    """Which of the `asked` pairs show one picture, down to the detail in which two people differ."""
-    plain = (likeness.texture[likeness.pairs] < _PLAIN_TEXTURE).any(axis=1)
-    copies = asked & (likeness.distances < _COPY) & ~(plain & likeness.saved_alike)
-    limits = np.where(likeness.saved_alike[copies], _SAME_EDGES_IF_SAVED_ALIKE, _SAME_EDGES)
-    copies[copies] = _correlations(thumbnails, likeness.pairs[copies]) > limits
-    return copies
+def confirmed(likeness: Likeness, asked: np.ndarray, strict: np.ndarray, thumbnails: Pixels) -> np.ndarray:
+    """Enough of the `asked` pairs to connect the images that are still alike on a closer look.
+
+    Smooth images of one shape are often close by chance, but then differ in their detail and their shading.
+    A `strict` pair must show one picture, down to the detail in which two people differ.
+    """
+    pairs, count = likeness.pairs, len(thumbnails)
+    plain = likeness.plain[pairs].any(axis=1)
+    rows, passed = np.flatnonzero(asked & ~(strict & plain & likeness.saved_alike)), np.zeros_like(asked)
+
+    def check(rows: np.ndarray) -> None:
+        lenient = rows[~strict[rows]]
+        passed[lenient] = plain[lenient] | _differ_by_noise(thumbnails, pairs[lenient])
+        rows = rows[~passed[rows]]
+        scores = agreements(thumbnails, pairs[rows], np.tile(IDENTITY, (len(rows), 1, 1)), likeness.small)
+        passed[rows] = scores > np.where(strict[rows], likeness.copy_limits(pairs[rows]), _SIMILAR)
+
+    # Looking closer is slow, and most pairs of a clip or a stack connect nothing new.
+    first = rows[shortest_links(count, pairs[rows], likeness.distances[rows])]
+    check(first)
+    rows = np.setdiff1d(rows, first)
+    check(rows[~same_within(pairs[rows], connect(count, pairs[passed]))])
+    return passed
 
 
-def _moved_pairs(
-    thumbnails: Pixels, waves: np.ndarray, among: np.ndarray, joined: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Mirrored, turned and shifted copies that are not `joined` yet, and their distances."""
-    pairs, distances = close_pairs(waves, among, _NEAR_SPECTRA)
-    order = np.argsort(distances, kind="stable")
-    order = order[~same_within(pairs[order], joined)]
-    # Aligning a pair is slow, so each image gets only a few tries.
-    order = order[pd.Series(order).groupby(pairs[order, 1]).cumcount() < _MOVED_CANDIDATES]
-    order = order[_correlations(thumbnails, pairs[order]) > _SAME_EDGES]
-    return pairs[order], distances[order] * NEAR / _NEAR_SPECTRA
-
-
-def _correlations(thumbnails: Pixels, pairs: np.ndarray) -> np.ndarray:
-    correlations = np.empty(len(pairs))
+def _differ_by_noise(thumbnails: Pixels, pairs: np.ndarray) -> np.ndarray:
+    """Whether a blur removes most of the difference, once brightness and contrast are evened out."""
+    noise = np.empty(len(pairs), dtype=bool)
     for start in range(0, len(pairs), _BATCH):
-        sides = (thumbnails.read_grey(rows).astype(np.float32) for rows in pairs[start : start + _BATCH].T)
-        correlations[start : start + _BATCH] = aligned_correlations(*sides)
-    return correlations
+        first, second = (_standardise(thumbnails.read_grey(rows)) for rows in pairs[start : start + _BATCH].T)
+        difference = first - second * np.vecdot(first, second)[:, None]
+        smooth = blurred(difference.reshape(-1, *thumbnails.shape[:2]), 4, 16)
+        noise[start : start + _BATCH] = np.abs(smooth).mean((1, 2)) <= _NOISE * np.abs(difference).mean(1)
+    return noise
 
 
 def _describe(thumbnails: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Short vectors that keep the images' distances, their spectra, and their share of texture."""
+    """Short vectors that keep the images' distances, their share of texture, and their contrast."""
     rows = thumbnails[:, ::2].astype(np.uint16) + thumbnails[:, 1::2]
     images = (rows[:, :, ::2] + rows[:, :, 1::2]).astype(np.float32) / 4
     corners = images[:, :-1, :-1]
     slopes = np.abs(images[:, 1:, :-1] - corners) + np.abs(images[:, :-1, 1:] - corners)
+    middle = images[:, 7:-7, 7:-7]
+    laplacian = np.diff(middle, 2, axis=1)[:, :, 1:-1] + np.diff(middle, 2, axis=2)[:, 1:-1]
     sketches = _standardise(images) @ _projection(images[0].size)
-    return sketches, _standardise(spectra(images)), (slopes >= 0.5).mean(axis=(1, 2))
+    return sketches, (slopes >= 0.5).mean(axis=(1, 2)), np.median(np.abs(laplacian), axis=(1, 2))
 
 
 def _standardise(images: np.ndarray) -> np.ndarray:
     """Unit vectors that brightness and contrast do not change."""
-    vectors = images.reshape(len(images), -1)
+    vectors = images.reshape(len(images), -1).astype(np.float32)
     vectors = vectors - vectors.mean(axis=1, keepdims=True)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
 

@@ -7,6 +7,8 @@ import numpy as np
 _CROWD = 32
 _CELL = 1000
 _PASSES = 6
+_NEAREST_CELL = 300
+_NEAREST_PASSES = 3
 
 
 def close_pairs(vectors: np.ndarray, among: np.ndarray, limit: float) -> tuple[np.ndarray, np.ndarray]:
@@ -40,6 +42,21 @@ def close_pairs(vectors: np.ndarray, among: np.ndarray, limit: float) -> tuple[n
     return np.flatnonzero(among)[pairs[close]], relative[close]
 
 
+def nearest(vectors: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each unit vector, the most similar one found in another group, and their cosine; else -1."""
+    random, everything = np.random.default_rng(0), np.arange(len(vectors))
+    rows, cosines = everything.copy(), np.full(len(vectors), -1, np.float32)
+    for _ in range(_NEAREST_PASSES):
+        for cell in _cells(vectors, everything, random, _NEAREST_CELL):
+            similar, own = vectors[cell] @ vectors[cell].T, groups[cell].astype(np.int32)
+            np.copyto(similar, -1, where=own == own[:, None])
+            best = similar.argmax(axis=1)
+            found = similar[np.arange(len(cell)), best]
+            better = found > cosines[cell]
+            rows[cell[better]], cosines[cell[better]] = cell[best[better]], found[better]
+    return rows, cosines
+
+
 def same_within(pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Whether the two rows of each pair have the same value."""
     return values[pairs[:, 0]] == values[pairs[:, 1]]
@@ -53,6 +70,17 @@ def connect(count: int, *pair_lists: np.ndarray) -> np.ndarray:
     first, second = np.concatenate(pair_lists).T
     graph = coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
     return connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def shortest_links(count: int, pairs: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Which pairs are enough to connect what all of them connect, by the shortest distances."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    order = np.argsort(distances, kind="stable")
+    # Ranks stand in for the distances, so that the tree's weights name its pairs.
+    graph = coo_array((np.arange(len(pairs)) + 1.0, pairs[order].T.astype(np.int32)), shape=(count, count))
+    return order[minimum_spanning_tree(graph).data.astype(int) - 1]
 
 
 def _least_crowd_distance(vectors: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -70,21 +98,23 @@ def _blocks(vectors: np.ndarray, random: np.random.Generator) -> Iterator[tuple[
         return
     for _ in range(_PASSES):
         # Neighbours that one pass cuts apart share a cell in another.
-        yield from ((cell, cell) for cell in _cells(vectors, everything, random))
+        yield from ((cell, cell) for cell in _cells(vectors, everything, random, _CELL))
 
 
-def _cells(vectors: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+def _cells(
+    vectors: np.ndarray, rows: np.ndarray, random: np.random.Generator, size: int
+) -> Iterator[np.ndarray]:
     """Halve the rows again and again, along random directions in which they spread."""
-    cells = -(-len(rows) // _CELL)
+    cells = -(-len(rows) // size)
     if cells == 1:
         yield rows
         return
     sample = vectors[random.choice(rows, 16, replace=False)]
     sample = sample - sample.mean(axis=0)
     direction = (sample @ sample[0]) @ sample
-    ordered = rows[np.argsort(vectors[rows] @ direction, kind="stable")]
+    ordered = rows[np.argsort(vectors.take(rows, axis=0) @ direction)]
     for half in np.split(ordered, [len(rows) * (cells // 2) // cells]):
-        yield from _cells(vectors, half, random)
+        yield from _cells(vectors, half, random, size)
 
 
 def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:

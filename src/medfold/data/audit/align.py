@@ -1,0 +1,106 @@
+"""Lays one thumbnail over another, and measures whether they show the same fine detail.
+
+A move is an affine map (2, 3) from the points of the first image to those of the second.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from medfold.data.audit.sampling import blurred, grid, sample
+from medfold.data.pixels import Pixels
+
+_BATCH = 64
+_BLOCKS = 8
+_FEWEST_BLOCKS = 10
+_STRIDE = 1.5
+"""Noise makes the slopes seem steeper, and so plain steps too short."""
+IDENTITY = np.eye(2, 3, dtype=np.float32)
+
+
+class _Level(NamedTuple):
+    side: int
+    blur: float
+    """In pixels of a thumbnail."""
+    high_passes: tuple[float, ...]
+    """A second one also removes smooth blobs, such as an optic disc, in which different people agree."""
+    noise: float
+    """Detail below this many grey levels is not amplified."""
+    steps: int
+    hopeless: float
+    """A pair that agrees less goes no further."""
+
+
+_LEVELS = (
+    _Level(16, 3.0, (1.1,), 0.5, 2, 0.5),
+    _Level(24, 1.6, (1.1,), 0.3, 3, 0.5),
+    _Level(32, 1.0, (0.85, 0.85), 0.1, 1, 0.35),
+    _Level(48, 0.7, (0.85, 0.85), 0.1, 1, 0.0),
+)
+
+
+def agreements(thumbnails: Pixels, pairs: np.ndarray, moves: np.ndarray, small: np.ndarray) -> np.ndarray:
+    """How well each pair's fine detail correlates, once its rough move has been refined.
+
+    `small` marks the images with too few pixels to show anything at the last level.
+    """
+    moves, scores, rows = moves.copy(), np.zeros(len(pairs)), np.arange(len(pairs))
+    for level in _LEVELS:
+        if level is _LEVELS[-1]:
+            rows = rows[~small[pairs[rows]].any(axis=1)]
+        for start in range(0, len(rows), _BATCH):
+            batch = rows[start : start + _BATCH]
+            first, second = (_detail(thumbnails.read_grey(side), level) for side in pairs[batch].T)
+            moves[batch] = _refine(first, second, moves[batch], level.steps)
+            scores[batch] = _agreement(first, second, moves[batch])
+        scores[scores < level.hopeless] = 0
+        rows = np.flatnonzero(scores)
+    return scores
+
+
+def _detail(thumbnails: np.ndarray, level: _Level) -> np.ndarray:
+    """What a blur takes away, evened out so that a strong outline counts no more than faint texture."""
+    detail = blurred(thumbnails.astype(np.float32), level.blur, level.side)
+    for sigma in level.high_passes:
+        detail -= blurred(detail, sigma, level.side)
+    return detail / np.sqrt(blurred(detail * detail, 1.5, level.side) + level.noise**2)
+
+
+def _warp(images: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The moved images, and weights that fade towards both borders, where a copy may have been filled in."""
+    points = grid(images.shape[1])
+    x, y = moves[:, 0] @ points, moves[:, 1] @ points
+    weights = (1 - x * x - y * y).clip(0) * (1 - points[0] ** 2 - points[1] ** 2).clip(0)
+    return sample(images, x, y).reshape(images.shape), np.sqrt(weights).reshape(images.shape)
+
+
+def _refine(first: np.ndarray, second: np.ndarray, moves: np.ndarray, steps: int) -> np.ndarray:
+    """Lucas-Kanade steps in the inverse compositional form, with less weight on points that disagree."""
+    count, side = first.shape[:2]
+    slopes = np.stack(np.gradient(first, 2 / side, axis=(2, 1)), axis=1).reshape(count, 2, 1, -1)
+    jacobian = (slopes * grid(side)).reshape(count, 6, -1)
+    for _ in range(steps):
+        moved, weights = _warp(second, moves)
+        error = moved - first
+        weighted = jacobian * (weights / (1 + 4 * error * error)).reshape(count, 1, -1)
+        normal = weighted @ jacobian.mT + np.eye(6, dtype=np.float32)
+        step = np.linalg.solve(normal, weighted @ error.reshape(count, -1, 1)).reshape(count, 2, 3)
+        moves = moves - _STRIDE * moves[:, :, :2] @ step
+    return moves
+
+
+def _agreement(first: np.ndarray, second: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """The correlation that three in four blocks reach, so that a shared outline or caption is not enough."""
+    width = first.shape[1] // _BLOCKS
+    averaging = np.eye(_BLOCKS, dtype=np.float32).repeat(width, axis=0) / width
+
+    def means(values: np.ndarray) -> np.ndarray:
+        return (averaging.T @ values @ averaging).reshape(len(values), -1)
+
+    second, weights = _warp(second, moves)
+    area = means(weights)
+    power = np.sqrt(means(weights * first**2) * means(weights * second**2))
+    counted = (area > 0.25) & (power > 0.02 * area)
+    correlations = np.where(counted, means(weights * first * second) / power.clip(1e-6), np.inf)
+    counts = counted.sum(axis=1)
+    return np.where(counts >= _FEWEST_BLOCKS, np.sort(correlations)[np.arange(len(first)), counts // 4], 0)

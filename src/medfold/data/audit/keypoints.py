@@ -1,0 +1,84 @@
+"""Describes a few spots of each image, in a way that turning, mirroring and shifting it do not change."""
+
+import numpy as np
+
+from medfold.data.audit.sampling import blurred, grid, sample
+
+_SIDE = 32
+_SIGMAS = (1.5, 1.85, 2.3)
+"""In pixels of a thumbnail. In a zoomed copy, a spot turns up at another of these blurs."""
+_SPOTS = 6
+_WINDOW = 0.7
+"""The radius in which spots are sought. Beyond it, a turned copy may be filled with anything."""
+_RINGS = np.array([1.2, 2.6, 4.2, 6.0], np.float32)
+"""Their radii, in sigmas."""
+_CIRCLE = np.exp(2j * np.pi * np.arange(12) / 12).astype(np.complex64)
+_ORDERS = 5
+_SQUEEZE = 1.15
+"""So much is left undone, as a copy may have been squeezed into a square before it was turned."""
+
+
+def keypoints(thumbnails: np.ndarray, aspects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each spot's descriptor (n, spots, length), and the affine map from its own axes to the thumbnail's.
+
+    `aspects` are the widths over the heights, from before the thumbnails were squeezed into squares.
+    """
+    images, stretch = thumbnails.astype(np.float32), aspects / aspects.clip(1 / _SQUEEZE, _SQUEEZE)
+    scales = (stretch[:, None] ** [-0.5, 0.5]).astype(np.float32)[..., None]
+    if (oblong := stretch != 1).any():
+        x, y = (scales[oblong] * grid(images.shape[1])[:2]).swapaxes(0, 1)
+        images[oblong] = sample(images[oblong], x, y).reshape(-1, *images.shape[1:])
+    found = [_describe(blurred(images, sigma, _SIDE), 2 * sigma / images.shape[1]) for sigma in _SIGMAS]
+    descriptors, axes = (np.concatenate(each, axis=1) for each in zip(*found, strict=True))
+    return descriptors, axes * scales[:, None]
+
+
+def _describe(images: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndarray]:
+    """The angular harmonics on rings around each spot, after turning and mirroring it into a fixed pose."""
+    x, y = _spots(images)
+    offsets = np.outer(_RINGS * sigma, _CIRCLE).ravel()
+    rings = sample(images, x[..., None] + offsets.real, y[..., None] + offsets.imag)
+    waves = (_CIRCLE[:, None] ** np.arange(_ORDERS)).astype(np.complex64).view(np.float32)
+    harmonics = (rings.reshape(-1, len(_CIRCLE)) @ waves).view(np.complex64).reshape(x.size, -1, _ORDERS)
+
+    # The first harmonic points to the bright side, and the second then tells a spot from its mirror image.
+    heading = np.sign(harmonics[:, 1, 1] + harmonics[:, 2, 1] + 1e-6)
+    harmonics *= np.vander(heading.conj(), _ORDERS, increasing=True).astype(np.complex64)[:, None]
+    mirror = np.copysign(1, harmonics[:, 1, 2].imag + harmonics[:, 2, 2].imag)
+    harmonics.imag *= mirror[:, None, None]
+
+    radial, angular = np.diff(harmonics[..., 0].real), harmonics[..., 1:].view(np.float32)
+    descriptors = np.hstack([radial, angular.reshape(x.size, -1)])
+    descriptors /= np.linalg.norm(descriptors, axis=1, keepdims=True).clip(1e-3)
+    cos, sin = heading.real * sigma, heading.imag * sigma
+    axes = np.column_stack([cos, -sin * mirror, x.ravel(), sin, cos * mirror, y.ravel()])
+    return descriptors.reshape(*x.shape, -1).astype(np.float16), axes.reshape(*x.shape, 2, 3)
+
+
+def _spots(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y of the strongest blobs and saddles: peaks of the Hessian's determinant."""
+
+    def beside(values: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
+        return np.roll(values, step), np.roll(values, -step)  # what wraps around lies outside the window
+
+    flat, rows = images.ravel(), np.arange(len(images))
+    xx, yy = (np.add(*beside(flat, step)) - 2 * flat for step in (1, _SIDE))
+    xy = np.subtract(*beside(np.subtract(*beside(flat, 1)), _SIDE)) / 4
+    highest = strength = np.abs(xx * yy - xy * xy)
+    for step in (1, _SIDE):
+        highest = np.maximum(highest, np.maximum(*beside(highest, step)))
+    x, y, _ = grid(_SIDE)
+    window = (1 - (x**2 + y**2) / _WINDOW**2).clip(0) ** 2
+    peaks = (strength * (strength == highest)).reshape(len(images), -1) * window
+    best = np.empty((len(images), _SPOTS), np.intp)
+    for spot in range(_SPOTS):
+        best[:, spot] = peaks.argmax(axis=1)
+        peaks[rows, best[:, spot]] = -1
+
+    def vertex(step: int) -> np.ndarray:
+        """How far from its pixel the peak lies, by a parabola through three."""
+        at = best + rows[:, None] * _SIDE**2
+        before, here, after = (strength.take(at + offset, mode="clip") for offset in (-step, 0, step))
+        return ((after - before) / (2 * here - before - after).clip(1e-9)).clip(-1, 1) / _SIDE
+
+    return x[best] + vertex(1), y[best] + vertex(_SIDE)
