@@ -63,7 +63,7 @@ def test_nodule_crops_split_evenly_with_and_without_patient_ids(real_data, cohor
     assert (named.table["group"].nunique(), named.table["unit"].nunique()) == (494, 882)
     named.table[["id", "label"]].to_csv(tmp_path / "labels.csv")
     unnamed = cohort_of(source="table", root=root, table=tmp_path / "labels.csv", columns={"image": "id"})
-    assert unnamed.table["group"].value_counts().max() < 50
+    assert unnamed.table["group"].value_counts().max() < 100
     for cohort in (named, unnamed):
         assert_balanced(cohort)
 

@@ -32,10 +32,10 @@ class _Level(NamedTuple):
 
 
 _LEVELS = (
-    _Level(16, 3.0, (1.1,), 0.5, 2, 0.5),
-    _Level(24, 1.6, (1.1,), 0.3, 3, 0.5),
-    _Level(32, 1.0, (0.85, 0.85), 0.1, 1, 0.35),
-    _Level(48, 0.7, (0.85, 0.85), 0.1, 1, 0.0),
+    _Level(16, 3.0, (1.1,), 0.5, 0, 0.2),
+    _Level(24, 1.6, (1.1,), 0.3, 5, 0.5),
+    _Level(32, 1.0, (0.85, 0.85), 0.1, 2, 0.35),
+    _Level(48, 0.7, (0.85, 0.85), 0.1, 2, 0.0),
 )
 
 
@@ -51,7 +51,8 @@ def agreements(thumbnails: Pixels, pairs: np.ndarray, moves: np.ndarray, small: 
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
             first, second = (_detail(thumbnails.read_grey(side), level) for side in pairs[batch].T)
-            moves[batch] = _refine(first, second, moves[batch], level.steps)
+            if level.steps:
+                moves[batch] = _refine(first, second, moves[batch], level.steps)
             scores[batch] = _agreement(first, second, moves[batch])
         scores[scores < level.hopeless] = 0
         rows = np.flatnonzero(scores)

@@ -17,8 +17,9 @@ NEAR = 0.48
 _NEAR_IF_PLAIN = 0.2
 # Limits on the agreement of their fine detail.
 _SIMILAR = 0.4
-_COPY = {2: 0.55, 10: 0.8}
-"""By contrast. Compression blurs faint detail, while strong anatomy agrees well even between people."""
+_COPY = ((2, 5, 10), (0.45, 0.65, 0.8))
+"""Contrasts and their limits: noise blurs faint detail, but strong anatomy agrees even between people."""
+_COPY_IF_SMALL = ((10, 40), (0.63, 0.8))
 
 _NOISE = 0.35
 """The most that a blur leaves of a difference that is only noise."""
@@ -53,9 +54,9 @@ class Likeness:
 
     def copy_limits(self, pairs: np.ndarray) -> np.ndarray:
         """The agreement from which each pair shows one picture."""
-        # The thumbnail of a small image does not average its noise away.
-        contrast = self.contrast[pairs].mean(axis=1) / np.where(self.small[pairs].any(axis=1), 4, 1)
-        return np.interp(contrast, list(_COPY), list(_COPY.values()))
+        contrast = self.contrast[pairs].mean(axis=1)
+        limits = (np.interp(contrast, *points) for points in (_COPY_IF_SMALL, _COPY))
+        return np.where(self.small[pairs].any(axis=1), *limits)
 
 
 def compare(thumbnails: Pixels, saved: pd.DataFrame) -> Likeness:
