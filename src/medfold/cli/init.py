@@ -17,7 +17,10 @@ def init(
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
         "experiment.yaml"
     ),
-    label: Annotated[str | None, typer.Option(help="The table's column to predict.")] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(help="The column to predict, several joined by commas, or a pattern such as {label}_*."),
+    ] = None,
 ) -> None:
     """Look at your data, and write an experiment file to start from."""
     with progress_display() as observer:

@@ -7,7 +7,8 @@ from typing import Any
 from medfold.config.groups import Groups
 from medfold.config.schema.split import Split
 from medfold.data.cases import Cases, text_column
-from medfold.data.sources.guess import Guess, guess_source
+from medfold.data.sources.guessing.guess import Guess
+from medfold.data.sources.guessing.source import guess_source
 from medfold.errors import UserError, first_few
 from medfold.store.files import write_text
 from medfold.study.observer import Observer
@@ -25,10 +26,6 @@ _WITH_MASKS = """\
 # The networks see a square around each mask.
 preprocess.crop: true
 """
-_REST = """
-# More seeds show how much of a difference is luck. Adding them later extends the study.
-seeds: [0]
-"""
 
 
 def write_starter(data: Path, output: Path, label: str | None, observer: Observer) -> None:
@@ -39,8 +36,7 @@ def write_starter(data: Path, output: Path, label: str | None, observer: Observe
     guess = guess_source(data, label)
     cases = _read(guess, observer)
     if rare := _rare_classes(cases):
-        guess.settings["dataset.labels.drop"] = rare
-        guess.remarks["dataset.labels.drop"] = "Too few cases to appear in every fold."
+        guess.set("dataset.labels.drop", rare, "Too few cases to appear in every fold.")
         cases = _read(guess, observer)
     summary = _summary(cases)
     lines = [f"# {_one_line(line)}" for line in summary]
@@ -49,8 +45,9 @@ def write_starter(data: Path, output: Path, label: str | None, observer: Observe
         remark = f"  # {_one_line(guess.remarks[key])}" if key in guess.remarks else ""
         lines.append(f"{key}: {json.dumps(_literal(value), ensure_ascii=False)}{remark}")
     masked = (text_column(cases.table, "mask") != "").all()
-    write_text(output, "\n".join(lines) + "\n" + _MODELS + _WITH_MASKS * bool(masked) + _REST)
-    observer.say("\n".join(summary))
+    write_text(output, "\n".join(lines) + "\n" + _MODELS + _WITH_MASKS * bool(masked))
+    remarks = [f"  {key}: {_one_line(remark)}" for key, remark in guess.remarks.items()]
+    observer.say("\n".join([*summary, *["Check these settings:"] * bool(remarks), *remarks]))
 
 
 def _read(guess: Guess, observer: Observer) -> Cases:
@@ -84,7 +81,11 @@ def _summary(cases: Cases) -> list[str]:
 
 def _literal(value: Any) -> Any:
     """OmegaConf would fill in `${...}`."""
-    return [_literal(item) for item in value] if isinstance(value, list) else value.replace("${", r"\${")
+    if isinstance(value, dict):
+        return {name: _literal(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_literal(item) for item in value]
+    return value.replace("${", r"\${") if isinstance(value, str) else value
 
 
 def _one_line(text: str) -> str:

@@ -34,14 +34,32 @@ def test_junk_is_skipped_and_never_a_class(save_scans, cases_of):
         ("a/1.png", ["a/mask_1.png"]),
         ("a/case1.png", ["a/case1_tumor.png", "a/case1_other1.png"]),
         ("tumor/1_tumor.png", []),
+        ("a/IMG_1.png", ["a/IMG_1_tumor.png"]),
+        ("a/IMG_1.png", ["a/IMG_1_mask.png"]),
+        ("a/images/image_1.png", ["a/images/image_1_lesion.png"]),
+        ("a/images/1.png", ["a/masks/1_mask.png"]),
+        ("a/1.png", ["masks/1.png"]),
+        ("benign/1.png", ["benign_mask/1.png"]),
+        ("a/p1/p1_photo/p1.bmp", ["a/p1/p1_lesion/p1_lesion.bmp"]),
+        ("imagesTr/p1_0000.nii.gz", ["labelsTr/p1.nii.gz"]),
     ],
 )
 def test_masks_are_paired_and_never_images(image, masks):
     assert pair_masks(sorted([image, *masks])) == {image: masks[0] if masks else ""}
 
 
-def test_a_class_named_like_a_mask_stays_a_class():
-    files = ["normal/1.png", "tumor/1.png", "other/1.png"]
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["normal/1.png", "tumor/1.png", "other/1.png"],
+        ["normal/1.png", "cancer/1_tumor.png"],
+        ["LYM/1.png", "SEG/1.png"],
+        ["train/LYM/1.png", "train/MON/1.png", "train/SEG/1.png"],
+        ["LYM/LYM_1.png", "SEG/SEG_1.png"],
+        ["with_mask/1.png", "without/2.png"],
+    ],
+)
+def test_a_class_named_like_a_mask_stays_a_class(files):
     assert list(pair_masks(files)) == files
 
 

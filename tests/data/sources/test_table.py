@@ -16,11 +16,55 @@ def read(save_scans, cases_of):
     return read
 
 
-def test_words_for_nothing_are_classes_and_a_blank_row_is_named(read):
-    cases = read("image,label\na,None\nb,NA\nc,\nd,Mild\n")
-    assert cases.task.classes == ("Mild", "NA", "None")
-    assert targets(cases.table, cases.task).tolist() == [2, 1, 0]
-    assert "row 4" in cases.findings[0].message
+@pytest.mark.parametrize("word", ["n/a", "NA", "#N/A", "not available"])
+def test_a_word_for_missing_is_no_class_unless_kept_and_none_is_one(read, word):
+    text = f"image,label,smoker\na,None,{word}\nb,{word},no\nc,,no\nd,Mild,None\n"
+    cases = read(text, columns={"clinical": ["smoker"]})
+    assert cases.table["label"].tolist() == ["None", "Mild"]
+    assert cases.table["smoker"].isna().tolist() == [True, False]
+    assert "row 3, 4" in cases.findings[0].message
+    kept = read(text, labels={"keep": ["None", "Mild", word]})
+    assert kept.table["label"].tolist() == ["None", word, "Mild"]
+
+
+def test_many_numbers_are_not_taken_for_classes(read):
+    text = "image,label,x\n" + "".join(f"a,{number / 2},{number}\n" for number in range(215))
+    columns = {"point": ["x", "x"]}
+    with pytest.raises(UserError, match=r"215 different numbers(?s:.*)dataset\.task"):
+        read(text, columns=columns)
+    assert len(read(text, columns=columns, task="multiclass").task.classes) == 215
+    with pytest.raises(UserError, match=r"cannot train dataset\.task=regression"):
+        read(text, columns=columns, task="regression")
+
+
+def test_one_hot_columns_are_classes_unless_the_task_says_otherwise(read):
+    text, columns = "image,p,q,r\na,1,0,0\nb,0,1.0,0\nc,0,0,1\n", {"labels": ["p", "q", "r"]}
+    assert read(text, columns=columns).table["label"].tolist() == ["p", "q", "r"]
+    assert read(text, columns=columns, task="multilabel").task.multilabel
+    with pytest.raises(UserError, match="exactly one label"):
+        read(text + "d,1,1,0\n", columns=columns, task="multiclass")
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("any", [[1, 1], [1, 0]]), ("majority", [[0, 1], [0, 0]])])
+def test_each_annotator_has_one_vote(read, rule, expected):
+    votes = ["a,R1,Mass", "a,R1,Edema", "a,R1,Edema", "a,R2,Mass", "a,R3,No finding"]
+    votes += ["b,R1,Edema", "b,R2,No finding"]
+    cases = read("\n".join(["image,by,label", *votes]), columns={"annotator": "by"}, labels={"combine": rule})
+    assert cases.task.classes == ("Edema", "Mass")
+    assert targets(cases.table, cases.task).tolist() == expected
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("any", "110"), ("majority", "100")])
+def test_readers_of_two_classes_give_two_classes(read, rule, expected):
+    cases = read("image,label\na,1\na,1\na,0\nb,1\nb,0\nb,0\nc,0\n", labels={"combine": rule})
+    assert ("".join(cases.table["label"]), cases.task.positive) == (expected, "1")
+
+
+def test_a_missing_file_gets_no_substitute_from_a_looser_reading(read, save_scans):
+    save_scans(["scans/e_2.png", "train/f.png", "train/g.png"])
+    for text in ("a,x\ne,y", "a.png,x\nb.jpg,y", "test/f.png,x\ntest/g.png,y"):
+        with pytest.raises(UserError, match="are not in"):
+            read(f"image,label\n{text}\n")
 
 
 def test_spellings_of_a_label_are_one_class(read):

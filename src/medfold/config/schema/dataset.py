@@ -86,7 +86,7 @@ class Source(Section, frozen=True):
     part_tables: dict[Literal["val", "test"], str] = msgspec.field(default_factory=dict)
     """The tables of a supplied split, relative to the folder of `table`, which is then the training part."""
     sheet: str | None = None
-    """The sheet of a workbook; by default the first that has the image column."""
+    """The sheet of a workbook; by default the visible one that has the named columns."""
     pattern: str | None = None
     """Takes columns from each image's path, as in `{label}/{patient}/*`."""
     task: Literal["multiclass", "multilabel", "ordinal", "regression"] | None = None

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from medfold.config.schema.dataset import Source
 from medfold.data.cases import Cases
 from medfold.data.sources.files import image_folder
+from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.table import cases_from_table
-from medfold.data.spreadsheet import read_spreadsheet
+from medfold.data.spreadsheet import find_column, read_spreadsheet
 from medfold.errors import UserError
 
 _OBSERVATIONS = (
@@ -25,25 +26,32 @@ def read_chexpert(source: Source) -> Cases:
     observations = _OBSERVATIONS[:-1] if source.labels.any_finding else _OBSERVATIONS
     columns = replace(
         source.columns,
-        image="Path",
+        image="image",
         labels=source.columns.labels or observations,
         clinical=source.columns.clinical or ("Sex", "Age", "Frontal/Lateral", "AP/PA"),
     )
     # A blank means that the report does not mention the finding.
     labels = replace(source.labels, blank=source.labels.blank or "negative")
+    rows = _rows(root, source)
+    paths = find_column(rows, "Path").str.replace("\\", "/")
+    rows = rows.assign(**match_pattern(paths, source.pattern or "**/{split}/{patient}/{study}/{view}.jpg"))
+    # The folders above the patients' differ from one download to the next.
+    rows["image"] = paths.str.split("/").str[-3:].str.join("/")
     source = replace(
         source,
         name=source.name or "CheXpert",
-        pattern=source.pattern or "**/{split}/{patient}/{study}/{view}.jpg",
+        pattern=None,
+        task=source.task or "multilabel",
         columns=columns,
         labels=labels,
     )
-    return cases_from_table(_rows(root, source), root, source)
+    return cases_from_table(rows, root, source)
 
 
 def _rows(root: Path, source: Source) -> pd.DataFrame:
     """The rows of train.csv and valid.csv, indexed by row number and file."""
-    folder = next((table.parent for table in sorted(root.glob("CheXpert*/train.csv"))), root)
+    found = (table for depth in ("", "*/", "*/*/") for table in sorted(root.glob(f"{depth}train.csv")))
+    folder = next((table.parent for table in found), root)
     tables = (
         [Path(source.table)]
         if source.table

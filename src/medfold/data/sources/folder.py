@@ -8,7 +8,9 @@ from medfold.config.schema.dataset import Source
 from medfold.data.cases import Cases
 from medfold.data.sources.files import image_folder, list_images
 from medfold.data.sources.filters import filter_rows
+from medfold.data.sources.layout import columns_from_folders
 from medfold.data.sources.masks import pair_masks
+from medfold.data.sources.nested import without_nested_copies
 from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows
@@ -22,7 +24,8 @@ _LARGEST_SUBFOLDER = 0.1
 
 def read_folder(source: Source) -> Cases:
     root = image_folder(source.root)
-    listed = list_images(root)
+    everything = list_images(root)
+    listed = without_nested_copies(root, everything)
     masks = pair_masks(listed)
     if not masks:
         found = f"only masks, such as {listed[0]}" if listed else "no images"
@@ -32,7 +35,7 @@ def read_folder(source: Source) -> Cases:
     files["mask"] = (f"{root}/" + files["mask"]).where(files["mask"] != "")
     files = files.dropna(axis=1, how="all")
 
-    rows = _columns_from_paths(files["id"], source.pattern)
+    rows = columns_from_paths(files["id"], source.pattern)
     stray = rows["label"] == ""
     if stray.all():
         raise UserError(
@@ -40,10 +43,14 @@ def read_folder(source: Source) -> Cases:
             "or take the labels from a table (dataset=table) or from the names (dataset.pattern)."
         )
     rows = filter_rows(rows[~stray], source.where)
+    if "split" in rows:
+        _refuse_other_parts(rows["split"])
     # Slices that lie loose in a class folder were picked one by one, so they are not stacked.
     files = gather_series(files.loc[rows.index].assign(folder=rows["subfolder"]), rows["subfolder"] != "")
     cases = cases_from_rows(rows.loc[files.index], files, root, source)
     counts = {
+        ("nested_copy", "Files left out as a folder holds a second copy of them all"): len(everything)
+        - len(listed),
         ("masks", "Files taken for masks, and not trained on"): len(listed) - len(masks),
         ("unlabelled", "Images left out as they are in no class folder"): stray.sum(),
     }
@@ -53,38 +60,28 @@ def read_folder(source: Source) -> Cases:
     return _keep_subfolders_whole(replace(cases, findings=(*cases.findings, *findings)))
 
 
-def _columns_from_paths(paths: pd.Series, pattern: str | None) -> pd.DataFrame:
-    """`label`, `subfolder`, perhaps `split`, and the pattern's fields."""
-    folders = pd.DataFrame([[*path.split("/")[:-1], "", "", ""][:3] for path in paths], dtype=object)
-    level = _partition_level(folders)
-    label, subfolder = (folders[other] for other in range(3) if other != (2 if level is None else level))
-    rows = pd.DataFrame({"label": label, "subfolder": subfolder}, dtype=object)
-    if level is not None:
-        rows["split"] = folders[level]
-        rows["label"] = label.where(folders[level] != "", "")
-        rows["subfolder"] = (folders[level].map(partition_of) + "/" + subfolder).where(subfolder != "", "")
+def columns_from_paths(paths: pd.Series, pattern: str | None) -> pd.DataFrame:
+    """What the folders tell, and the pattern's fields."""
+    rows = columns_from_folders(paths)
     if not pattern:
         return rows
+    if "{label}" in pattern:
+        rows = rows.drop(columns="patient", errors="ignore")
     labelled = rows["label"] != "" if "/" in pattern or "{label}" not in pattern else slice(None)
-    if level == 0 and pattern.startswith("{label}/"):
+    parts_on_top = "split" in rows and (paths.str.partition("/")[0] == rows["split"])[labelled].all()
+    if parts_on_top and pattern.startswith("{label}/"):
         paths = paths.str.partition("/")[2]
     return rows.assign(**match_pattern(paths[labelled], pattern)).fillna("")
 
 
-def _partition_level(folders: pd.DataFrame) -> int | None:
-    """The depth of the train, val and test folders: above the classes, below them, or nowhere."""
-    for level in (0, 1):
-        names = sorted(set(folders[level]) - {""})
-        parts = {partition_of(name) for name in names}
-        if names and None not in parts:
-            return level
-        if level == 0 and "train" in parts:
-            others = first_few(name for name in names if not partition_of(name))
-            raise UserError(
-                f"Beside the training folder there is {others}, which is not named val or test. "
-                "Rename it, or move it out of dataset.root."
-            )
-    return None
+def _refuse_other_parts(folders: pd.Series) -> None:
+    names = sorted(folders.unique())
+    if others := [name for name in names if not partition_of(name)]:
+        parts = ",".join(f"'{name}'" for name in names if name not in others)
+        raise UserError(
+            f"Beside the training folder there is {first_few(others)}, which is not named val or test. "
+            f'Rename it, or leave it out with "dataset.where.split=[{parts}]".'
+        )
 
 
 def _keep_subfolders_whole(cases: Cases) -> Cases:

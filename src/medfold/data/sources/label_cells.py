@@ -5,12 +5,13 @@ import pandas as pd
 
 from medfold.config.schema.dataset import Labels, Source
 from medfold.data.classes import NO_FINDING, single_label_task, sorted_classes
+from medfold.data.sources.combine import as_classes, combine_rows
 from medfold.data.spreadsheet import find_column
-from medfold.data.text import column_key, key, unify
+from medfold.data.text import as_numbers, column_key, is_missing, key, unify
 from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding, Task
 
-_MEANINGS = {
+MEANINGS = {
     **dict.fromkeys(["1", "true", "yes", "y", "x", "positive"], "positive"),
     **dict.fromkeys(["0", "false", "no", "n", "negative"], "negative"),
     "-1": "uncertain",
@@ -18,17 +19,53 @@ _MEANINGS = {
 }
 _VALUES = {"positive": 1.0, "negative": 0.0, "ignore": np.nan}
 _TREATMENTS = {"positive": "count as positive", "negative": "count as negative", "ignore": "are ignored"}
+_MOST_GRADES = 20
 
 Labelled = tuple[pd.DataFrame, Task, list[Finding]]
 
 
 def read_labels(rows: pd.DataFrame, source: Source) -> Labelled:
     """The label columns of the cases, for the rows that have a label."""
+    if source.task in ("ordinal", "regression"):
+        raise UserError(
+            f"medfold cannot train dataset.task={source.task}: it predicts classes and findings. "
+            "Grades can be classes, with dataset.task=multiclass. Put a measurement into bands in the table."
+        )
+    table, task, findings = _as_written(rows, source)
+    if source.labels.combine:
+        table, task, finding = combine_rows(table, task, rows.loc[table.index], source)
+        findings.append(finding)
+    elif source.columns.annotator:
+        raise UserError("dataset.columns.annotator needs a rule. Set dataset.labels.combine=any or majority.")
+    if not task.multilabel:
+        return table, task, findings
+    cells = table.to_numpy()
+    one_each = cells.shape[1] > 1 and not np.isnan(cells).any() and (cells.sum(axis=1) == 1).all()
+    if one_each and (source.task == "multiclass" or (source.columns.labels and source.task is None)):
+        table, task = as_classes(table, task)
+        findings.append(Finding("one_hot", "Each image has exactly one of the labels, so they are classes."))
+    elif source.task == "multiclass":
+        raise UserError(
+            "dataset.task=multiclass needs exactly one label an image, but some have none or several. "
+            "Remove dataset.task, or correct the table."
+        )
+    return table, task, findings
+
+
+def no_label(column: pd.Series, labels: Labels) -> pd.Series:
+    """Blanks, and words such as `n/a` unless the settings name them as a class."""
+    named = {key(name) for name in (*labels.keep, *labels.drop, *labels.rename)} - {""}
+    return is_missing(column) & ~column.isin([text for text in column.unique() if key(text) in named])
+
+
+def _as_written(rows: pd.DataFrame, source: Source) -> Labelled:
     if source.columns.labels:
         cells = [find_column(rows, name, "dataset.columns.labels") for name in source.columns.labels]
         return _from_columns(pd.concat(cells, axis=1), source.labels)
     column = find_column(rows, source.columns.label, "dataset.columns.label")
-    separator = source.labels.separator or ("|" if column.str.contains("|", regex=False).any() else None)
+    joined = source.task == "multilabel" or column.str.contains("|", regex=False).any()
+    separator = source.labels.separator or ("|" if joined else None)
+    column = column.mask(no_label(column, source.labels), "")
     blank = (column == "") & (separator is None or source.labels.blank != "negative")
     if blank.all():
         raise UserError(f"The column {column.name!r} is empty. Name the labels in dataset.columns.label.")
@@ -40,6 +77,7 @@ def read_labels(rows: pd.DataFrame, source: Source) -> Labelled:
     if separator:
         return *_from_joined(column[~blank], separator), findings
     labels = unify(column[~blank])
+    _refuse_measurements(labels, source)
     classes = sorted_classes(labels)
     _refuse_joined(classes, source.labels)
     return labels.to_frame("label"), single_label_task(classes), findings
@@ -73,13 +111,25 @@ def _from_columns(cells: pd.DataFrame, labels: Labels) -> Labelled:
 
 
 def _meanings(column: pd.Series) -> pd.Series:
-    meanings = column.map({text: _MEANINGS.get(key(text)) for text in column.unique()})
+    column = column.mask(is_missing(column), "")
+    meanings = column.map({text: MEANINGS.get(key(text)) for text in column.unique()})
     if len(bad := column[meanings.isna()]):
         raise UserError(
             f"Row {bad.index[0]} has {bad.iloc[0]!r} in the column {column.name!r}. "
             "A finding's cell holds 1, 0, -1 (uncertain) or nothing."
         )
     return meanings
+
+
+def _refuse_measurements(labels: pd.Series, source: Source) -> None:
+    names = pd.Series([source.labels.rename.get(name, name) for name in labels.unique()]).drop_duplicates()
+    many = len(names) > _MOST_GRADES or len(names) > max(_MOST_GRADES / 2, len(labels) / 3)
+    if many and not (source.task or source.labels.keep) and as_numbers(names) is not None:
+        raise UserError(
+            f"The labels are {len(names):,} different numbers ({first_few(names, 3)}), as measurements or "
+            "ids are, and medfold predicts only classes.\nName other labels in dataset.columns.label, or "
+            "put the numbers into bands. If each is a class, set dataset.task=multiclass."
+        )
 
 
 def _refuse_joined(classes: tuple[str, ...], labels: Labels) -> None:

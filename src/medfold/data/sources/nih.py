@@ -43,9 +43,10 @@ def read_nih(source: Source) -> Cases:
 def _table(root: Path, source: Source) -> Path:
     if source.table:
         return Path(source.table)
-    for name in _TABLES:
-        if (root / name).is_file():
-            return root / name
+    if found := [
+        table for name in _TABLES for depth in ("", "*/") for table in sorted(root.glob(depth + name))
+    ]:
+        return found[0]
     raise UserError(f"{root} holds no {_TABLES[0]}. Put it there, or name it in dataset.table.")
 
 

@@ -9,18 +9,27 @@ from medfold.errors import UserError
 
 _NAMES = {
     "train": "train|training|trainval",
-    "val": "val|valid|validation|validate|dev",
+    "val": "val|valid|validation|validate|dev|eval|evaluation",
     "test": "test|testing",
 }
 
 
 def partition_of(name: str) -> str | None:
-    """train, val or test, for a name such as `Validation` or `test_set`."""
-    spelling = column_key(name)
-    return next(
-        (part for part, names in _NAMES.items() if re.fullmatch(f"({names})(set|data|images)?", spelling)),
-        None,
-    )
+    """train, val or test, for a name such as `Validation`, `testset` or `ISIC_Training_Input`."""
+    for spellings in ([column_key(name)], words(name)):
+        parts = [
+            part
+            for part, names in _NAMES.items()
+            if any(re.fullmatch(f"({names})(set|data|images)?", word) for word in spellings)
+        ]
+        if len(parts) == 1 or parts == ["train", "val"]:
+            return parts[0]
+    return None
+
+
+def words(name: str) -> list[str]:
+    """The words of `trainLabels2` or `DR_grade`, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def read_partitions(column: pd.Series) -> pd.Series:

@@ -4,11 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+from msgspec import structs
 
 from medfold.config.schema.dataset import Dataset, Source
 from medfold.data.cases import Cases
 from medfold.data.sources.files import Locator, image_folder
 from medfold.data.sources.filters import filter_rows
+from medfold.data.sources.locate import locate
+from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows, role_column
 from medfold.data.sources.series import dicom_patients
@@ -17,13 +20,32 @@ from medfold.errors import UserError, first_few
 from medfold.plugins import call_target
 from medfold.store.manifest import Finding
 
+_ROW = "table row"
+
 
 def read_table(source: Source) -> Cases:
+    return cases_from_table(*table_rows(source), source)
+
+
+def table_rows(source: Source) -> tuple[pd.DataFrame, Path]:
+    """The rows of the label table and of the tables of other parts, and the images' folder."""
     if source.table is None:
         raise UserError("Name the label table, as in dataset.table=labels.csv.")
     path, columns = Path(source.table), source.columns
-    rows = read_spreadsheet(path, [*columns.images, *(columns.labels or [columns.label])], source.sheet)
-    return cases_from_table(rows, image_folder(source.root or str(path.parent)), source)
+    expected = [*columns.images, *(columns.labels or [columns.label])]
+    rows = read_spreadsheet(path, expected, source.sheet)
+    if source.part_tables:
+        tables = [rows.assign(split="train")]
+        for part, name in source.part_tables.items():
+            more = read_spreadsheet(path.parent / name, expected, source.sheet)
+            more = more.rename(
+                columns={find_column(more, c).name: find_column(rows, c).name for c in expected}
+            )
+            tables.append(
+                more.assign(split=part).set_axis([f"{row} of the {part} table" for row in more.index])
+            )
+        rows = pd.concat(tables).fillna("")
+    return rows, image_folder(source.root or str(path.parent))
 
 
 def read_target(dataset: Dataset, target: str) -> Cases:
@@ -37,43 +59,59 @@ def read_target(dataset: Dataset, target: str) -> Cases:
 
 
 def cases_from_table(rows: pd.DataFrame, root: Path, source: Source) -> Cases:
-    typed = find_column(rows, source.columns.image, "dataset.columns.image")
-    if (blank := typed == "").any():
-        raise UserError(
-            f"The column {typed.name!r} is empty in row {first_few(rows.index[blank])}. Fill it in."
-        )
+    rows, typed, origins = _an_image_a_row(rows, source)
     if source.pattern:
         rows = rows.assign(**match_pattern(typed.str.replace("\\", "/"), source.pattern))
     rows = filter_rows(rows, source.where)
-    locator = Locator(root)
-    ids = _locate(typed[rows.index], locator, source.partial)
+    locator, hints = Locator(root), folder_hints(rows, source.table)
+    ids = locate(typed[rows.index], hints, locator, source.partial, masks=False)
     files = pd.DataFrame({"id": ids, "path": f"{root}/" + ids})
-    if role_column(rows, source.columns, "patient") is None:
-        files["patient"] = dicom_patients(files["path"])
+    missing = len(rows) - ids.index.nunique()
+    message = f"Partial data: {missing:,} of the table's {len(rows):,} images are missing."
     for role in ("mask", "second_mask"):
         masks = role_column(rows, source.columns, role)
-        if masks is not None and len(masks := masks[ids.index][lambda cells: cells != ""]):
-            files[role] = f"{root}/" + _locate(masks, locator, partial=False)
-    cases = cases_from_rows(rows.loc[ids.index], files, root, source)
-    if len(ids) == len(rows):
+        if masks is not None and len(masks := masks[ids.index.unique()][lambda cells: cells != ""]):
+            files[role] = (
+                f"{root}/" + locate(masks, hints, locator, partial=False, masks=True).groupby(level=0).first()
+            )
+    no_patients = role_column(rows, source.columns, "patient") is None
+    if no_patients:
+        files["patient"] = dicom_patients(files["path"])
+
+    index, origins = _numbered(files.index), origins.loc[files.index]
+    rows = rows.loc[files.index].assign(**{str(typed.name): files["id"].to_numpy()}).set_axis(index)
+    if no_patients and not origins.is_unique and source.columns.unit is None:
+        rows[_ROW] = origins.astype(str).to_numpy()
+        source = structs.replace(source, columns=structs.replace(source.columns, unit=_ROW))
+    cases = cases_from_rows(rows, files.set_axis(index), root, source)
+    if not missing:
         return cases
-    message = f"Partial data: {len(rows) - len(ids):,} of the table's {len(rows):,} images are missing."
     findings = (*cases.findings, Finding("missing_images", message, "handled"))
     return replace(cases, findings=findings, caveats=(message,))
 
 
-def _locate(typed: pd.Series, locator: Locator, partial: bool) -> pd.Series:
-    found = typed.map(locator.find)
-    missing = typed[found.isna()]
-    if len(missing) == len(typed) or (len(missing) and not partial):
-        names = first_few(f"{name} (row {row})" for row, name in missing.items())
-        fix = (
-            ", and that dataset.columns.image and .mask name the right columns."
-            if len(missing) == len(typed)
-            else ". To leave missing images out, set dataset.partial=true."
-        )
+def folder_hints(rows: pd.DataFrame, table: str | None) -> pd.DataFrame:
+    """What may name the folder of a row's image: its other cells, and `train` in the table's name."""
+    part = partition_of(Path(table).stem) if table and "split" not in rows else None
+    return rows.assign(split=part) if part else rows
+
+
+def _an_image_a_row(rows: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
+    """A row for each filled cell of the image columns, that cell, and the row that it came from."""
+    columns = [find_column(rows, name, "dataset.columns.image") for name in source.columns.images]
+    if (blank := (pd.concat(columns, axis=1) == "").all(axis=1)).any():
         raise UserError(
-            f"{len(missing):,} of the {len(typed):,} files in the column {typed.name!r} are not in "
-            f"{locator.root}: {names}.\nCheck dataset.root{fix}"
+            f"The column {columns[0].name!r} is empty in row {first_few(rows.index[blank])}. Fill it in."
         )
-    return found.dropna()
+    typed = pd.concat(column[column != ""] for column in columns).rename(columns[0].name)
+    index = _numbered(typed.index)
+    rows = rows.drop(columns=[column.name for column in columns[1:]]).loc[typed.index].set_axis(index)
+    return rows, typed.set_axis(index), pd.Series(typed.index, index)
+
+
+def _numbered(index: pd.Index) -> pd.Index:
+    """Row 5 becomes `5/1` and `5/2` where it stands for two images."""
+    if index.is_unique:
+        return index
+    names = index.to_series().astype(str).reset_index(drop=True)
+    return pd.Index(names + "/" + (names.groupby(names).cumcount() + 1).astype(str))

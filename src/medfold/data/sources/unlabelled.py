@@ -8,12 +8,13 @@ from medfold.config.schema.dataset import Dataset, Source, Unlabelled
 from medfold.data.cases import Cases, text_column
 from medfold.data.frames import expand_frames
 from medfold.data.sources.files import image_folder, list_images
+from medfold.data.sources.label_cells import no_label
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows
 from medfold.data.sources.series import gather_series
-from medfold.data.sources.table import cases_from_table
-from medfold.data.spreadsheet import find_column, read_spreadsheet
+from medfold.data.sources.table import cases_from_table, table_rows
+from medfold.data.spreadsheet import find_column
 from medfold.errors import UserError
 
 # The readers take only labelled rows, so these get a label that nothing looks at.
@@ -30,13 +31,10 @@ def _blank_rows(dataset: Dataset) -> Cases | None:
     columns = dataset.columns
     if dataset.source != "table" or columns.labels or dataset.labels.blank == "negative":
         return None
-    assert dataset.table is not None
-    rows = read_spreadsheet(Path(dataset.table), [columns.image, columns.label], dataset.sheet)
+    rows, root = table_rows(dataset)
     labels = find_column(rows, columns.label)
-    blank = rows[labels == ""].assign(**{str(labels.name): _PLACEHOLDER})
-    if blank.empty:
-        return None
-    return cases_from_table(blank, image_folder(dataset.root or str(Path(dataset.table).parent)), dataset)
+    blank = rows[no_label(labels, dataset.labels)].assign(**{str(labels.name): _PLACEHOLDER})
+    return None if blank.empty else cases_from_table(blank, root, dataset)
 
 
 def _folder(settings: Unlabelled, labelled: pd.DataFrame) -> Cases | None:

@@ -1,0 +1,1 @@
+"""What `medfold init` guesses about a download."""

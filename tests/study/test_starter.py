@@ -1,0 +1,214 @@
+"""Downloads as they come: `init` writes a file, and the cases that the file gives are checked."""
+
+import shutil
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import SimpleITK
+from PIL import Image
+
+from medfold import api
+from medfold.config.request import compose_request
+from medfold.errors import UserError
+from medfold.study.observer import Observer
+from medfold.study.prepare import load_cases, prepare
+
+ROOT = Path("download")
+TEN = range(10)
+CLASSES = ("benign", "malignant")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def save(names, size=32):
+    for name in names:
+        (ROOT / name).parent.mkdir(parents=True, exist_ok=True)
+        pixels = np.random.default_rng(zlib.crc32(name.encode())).integers(0, 255, (size, size), np.uint8)
+        if "mask" in name or "_seg" in name:
+            pixels = np.pad(np.ones((size // 2, size // 2), np.uint8), size // 4)
+        if name.endswith(".nii"):
+            SimpleITK.WriteImage(SimpleITK.GetImageFromArray(np.stack([pixels] * 3)), ROOT / name)
+        else:
+            Image.fromarray(pixels).save(ROOT / name)
+
+
+def table(name, header, rows):
+    (ROOT / name).parent.mkdir(parents=True, exist_ok=True)
+    (ROOT / name).write_text("\n".join([header, *rows]).strip())
+
+
+def start(path=ROOT, label=None):
+    api.init(path, label=label)
+    return load_cases(compose_request(["experiment=experiment.yaml"]).config, Observer())
+
+
+def prepared():
+    """The cohort, with the pixels that the written variants ask for."""
+    request = compose_request(["experiment=experiment.yaml"])
+    preprocess = request.variants["small network"].preprocess
+    config = request.config
+    return prepare(load_cases(config, Observer()), config, [preprocess], Observer()).cohort
+
+
+def test_class_folders_within_patients():
+    save(f"{8860 + p}/{label}/x{x}.png" for p in TEN for label in "01" for x in range(2))
+    assert start().task.classes == ("0", "1")
+    cases = prepared().table
+    assert len(cases) == 40 and cases["group"].nunique() == 10
+    assert (cases["patient"] == cases["id"].str[:4]).all()
+
+
+def test_grades_above_sides_stay_the_classes():
+    save(f"{grade}/{side}/{i}.png" for grade in range(5) for side in ("left", "right") for i in range(3))
+    assert start().task.classes == tuple("01234")
+
+
+def test_one_hot_columns_are_found():
+    save(f"input/I_{i}.jpg" for i in range(15))
+    marks = ["1.0,0.0,0.0", "0.0,1.0,0.0", "0.0,0.0,1.0"]
+    table("truth/GroundTruth.csv", "image,MEL,NV,BCC,UNK", (f"I_{i},{marks[i % 3]},0.0" for i in range(15)))
+    cases = start()
+    assert (cases.task.kind, cases.task.classes) == ("multiclass", ("MEL", "NV", "BCC"))
+    assert cases.table.set_index("id")["label"]["input/I_4.jpg"] == "NV"
+
+
+def test_a_row_for_each_reader_and_finding():
+    save(f"train/x{i}.png" for i in TEN)
+    seen = {"R1": "Nodule,8", "R2": "Edema,3", "R3": "No finding,14"}
+    rows = (f"x{i},{seen[by if i % 2 else 'R3']},{by},{i}{by[1]}" for i in TEN for by in seen)
+    table("train.csv", "image_id,class_name,class_id,rad_id,x_min", rows)
+    cases = start()
+    assert cases.task.classes == ("Edema", "Nodule")
+    assert cases.table["label_Edema"].tolist() == cases.table["label_Nodule"].tolist() == [0, 1] * 5
+    assert "combined_rows" in [finding.kind for finding in cases.findings]
+
+
+def test_a_left_and_a_right_image_are_both_used_and_stay_together():
+    save(f"eyes/{side}{i * 7 + len(side)}.jpg" for i in TEN for side in ("a", "bb"))
+    rows = (f"{50 + i},{'FM'[i % 2]},{i % 3},a{i * 7 + 1}.jpg,bb{i * 7 + 2}.jpg,{i // 5}" for i in TEN)
+    table("data.csv", "Patient Age,Patient Sex,Smoking,Left-Fundus,Right-Fundus,label", rows)
+    cases = start()
+    assert (len(cases.table), cases.clinical) == (20, ("Patient Age", "Patient Sex"))
+    assert "Could also hold: Smoking" in Path("experiment.yaml").read_text()
+    groups = prepared().table.set_index("id")["group"]
+    assert groups.nunique() == 10 and groups["eyes/a8.jpg"] == groups["eyes/bb9.jpg"]
+
+
+def test_a_table_without_a_header_loses_no_row():
+    save(f"train/{i:04}.png" for i in TEN)
+    table("train-abnormal.csv", "", (f"{i:04},{i % 2}" for i in TEN))
+    assert start().table["label"].tolist() == ["0", "1"] * 5
+
+
+def test_class_folders_beside_tables_without_labels():
+    save(f"{name}/{kind}/{name}-{i}.png" for name in CLASSES for i in TEN for kind in ("images", "masks"))
+    for name in CLASSES:
+        table(f"{name}.metadata.csv", "FILE NAME,FORMAT,URL", (f"{name}-{i},PNG,site{i % 2}" for i in TEN))
+    cases = start()
+    assert (cases.task.classes, len(cases.table), cases.table["mask"].count()) == (CLASSES, 20, 20)
+
+
+def test_classes_that_the_parts_name_differently_are_renamed():
+    train = ["adeno_left.lower_T2_N0", "large.cell_left.hilum_T2", "normal", "no_tumor"]
+    test = ["adeno", "large.cell", "normal", "notumor"]
+    parts = {"train": train, "valid": train, "test": test}
+    save(f"Data/{part}/{name}/{i}.png" for part in parts for name in parts[part] for i in range(2))
+    cases = start()
+    assert cases.table["label"].value_counts().to_dict() == dict.fromkeys(test, 6)
+
+
+def test_one_mask_serves_four_sequences():
+    kinds = ("flair", "t1", "t1ce", "t2", "seg")
+    save(f"{CLASSES[p % 2]}/case_{p}/case_{p}_{kind}.nii" for p in TEN for kind in kinds)
+    start()
+    cases = prepared().table
+    assert cases["path"].nunique() == 40
+    assert (cases["mask"] == cases["path"].str.replace(r"_[a-z\d]+\.nii", "_seg.nii", regex=True)).all()
+
+
+def test_masks_of_another_size_stop_nothing():
+    save(f"{name}/images/{i}.png" for name in CLASSES for i in TEN)
+    save((f"{name}/masks/{i}.png" for name in CLASSES for i in TEN), size=24)
+    start()
+    assert len(prepared().table) == 20
+
+
+@pytest.mark.parametrize("folder", ["CheXpert-v1.0 batch 2 (train 1)", "train"])
+def test_chexpert_however_it_was_unpacked(folder):
+    paths = [f"patient{i:05}/study1/view1_frontal.jpg" for i in TEN]
+    save(f"{folder}/{path}" for path in paths)
+    findings = "Enlarged Cardiomediastinum,Cardiomegaly,Lung Opacity,Lung Lesion,Edema,Consolidation,Pneumonia"
+    header = f"Path,Sex,Age,Frontal/Lateral,AP/PA,No Finding,{findings},Atelectasis,Pneumothorax,"
+    header += "Pleural Effusion,Pleural Other,Fracture,Support Devices"
+    table("train.csv", header, (f"CheXpert-v1.0/train/{path},Male,60,Frontal,AP,1{',' * 13}" for path in paths))
+    cases = start()
+    assert (len(cases.task.classes), cases.table["patient"].tolist()) == (14, [path[:12] for path in paths])
+
+
+def test_the_nih_sample_with_its_second_copy():
+    save(f"sample/images/{i:08}_000.png" for i in TEN)
+    shutil.copytree(ROOT / "sample/images", ROOT / "sample/sample/images")
+    rows = (f"{i:08}_000.png,{'Mass|Edema' if i % 2 else 'No Finding'},{i},060Y" for i in TEN)
+    table("sample_labels.csv", "Image Index,Finding Labels,Patient ID,Patient Age", rows)
+    cases = start()
+    assert (len(cases.table), cases.task.classes, cases.clinical) == (10, ("Edema", "Mass"), ("age",))
+
+
+def test_class_folders_with_their_second_copy():
+    save(f"chest/{part}/{name}/{i}.png" for part in ("train", "test") for name in CLASSES for i in range(3))
+    shutil.copytree(shutil.copytree(ROOT / "chest", "copy"), ROOT / "chest/chest")
+    assert start().table["partition"].value_counts().to_dict() == {"train": 6, "test": 6}
+
+
+def test_a_study_within_the_data_is_resumed_and_is_no_data(monkeypatch):
+    save(f"{name}/{i}.png" for name in CLASSES for i in TEN)
+    monkeypatch.chdir(ROOT)
+    settings = ["dataset=folder", "dataset.root=.", "split=holdout", "model=compact", "preprocess.size=16"]
+    settings += ["train.epochs=1", "launcher.jobs=1", "evaluation.resamples=200"]
+    api.train(*settings)
+    weights = {file: file.stat().st_mtime_ns for file in Path("outputs").rglob("*.safetensors")}
+    assert weights and list(Path("outputs").rglob("*.png"))
+    api.train(*settings)
+    assert weights == {file: file.stat().st_mtime_ns for file in Path("outputs").rglob("*.safetensors")}
+    assert len(start(Path()).table) == 20
+
+
+def test_a_table_for_each_part_with_names_that_repeat():
+    for part in ("Training", "Validation", "Test"):
+        save(f"{part}_Set/{part}/{i}.png" for i in TEN)
+        table(f"{part}_Set/{part}_Labels.csv", "ID,DR,MH", (f"{i},{i % 2},{int(i % 3 == 0)}" for i in TEN))
+    cases = start().table
+    parts = {"Tr": "train", "Va": "val", "Te": "test"}
+    assert len(cases) == 30 and cases["partition"].equals(cases["id"].str[:2].map(parts).astype(object))
+
+
+def test_names_that_repeat_are_told_apart_by_the_rows_other_cells():
+    save(f"scans/p{p}/{view}.png" for p in TEN for view in ("cc", "mlo"))
+    table("a.csv", "who,file,label", (f"p{p},{view}.dcm,{p % 2}" for p in TEN for view in ("cc", "mlo")))
+    cases = start().table
+    assert len(cases) == 20 and (cases["label"].astype(int) == cases["id"].str[7].astype(int) % 2).all()
+
+
+def test_labels_in_the_names_are_asked_for_with_the_pattern():
+    save(f"CHN_{i:04}_{i % 2}.png" for i in TEN)
+    with pytest.raises(UserError, match=r"labels are 0, 1, add: --label '\{part1\}_\{part2\}_\{label\}'"):
+        start()
+    assert start(label="{part1}_{part2}_{label}").table["label"].tolist() == ["0", "1"] * 5
+
+
+def test_an_archive_is_named_as_the_cause():
+    table("train.zip", "", [])
+    with pytest.raises(UserError, match=r"Unpack train\.zip"):
+        start()
+
+
+def test_missing_images_are_counted_and_said():
+    save(f"x{i}.png" for i in TEN)
+    pd.DataFrame({"file": [f"x{i}" for i in range(12)], "dx": CLASSES * 6}).to_csv(ROOT / "a.csv")
+    assert "2 of the table's 12 images are missing" in start().caveats[0]
