@@ -1,14 +1,18 @@
 """Downloads as they come: `init` writes a file, and the cases that the file gives are checked."""
 
+import itertools
 import shutil
 import zlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pydicom
 import pytest
 import SimpleITK
 from PIL import Image
+from pydicom.data import get_testdata_file
+from pydicom.uid import generate_uid
 
 from medfold import api
 from medfold.config.request import compose_request
@@ -50,7 +54,7 @@ def start(path=ROOT, label=None):
 
 def prepared():
     """The cohort, with the pixels that the written variants ask for."""
-    request = compose_request(["experiment=experiment.yaml"])
+    request = compose_request(["experiment=experiment.yaml", "preprocess.size=16"])
     preprocess = request.variants["small network"].preprocess
     config = request.config
     return prepare(load_cases(config, Observer()), config, [preprocess], Observer()).cohort
@@ -143,10 +147,14 @@ def test_masks_of_another_size_stop_nothing():
 def test_chexpert_however_it_was_unpacked(folder):
     paths = [f"patient{i:05}/study1/view1_frontal.jpg" for i in TEN]
     save(f"{folder}/{path}" for path in paths)
-    findings = "Enlarged Cardiomediastinum,Cardiomegaly,Lung Opacity,Lung Lesion,Edema,Consolidation,Pneumonia"
+    findings = (
+        "Enlarged Cardiomediastinum,Cardiomegaly,Lung Opacity,Lung Lesion,Edema,Consolidation,Pneumonia"
+    )
     header = f"Path,Sex,Age,Frontal/Lateral,AP/PA,No Finding,{findings},Atelectasis,Pneumothorax,"
     header += "Pleural Effusion,Pleural Other,Fracture,Support Devices"
-    table("train.csv", header, (f"CheXpert-v1.0/train/{path},Male,60,Frontal,AP,1{',' * 13}" for path in paths))
+    table(
+        "train.csv", header, (f"CheXpert-v1.0/train/{path},Male,60,Frontal,AP,1{',' * 13}" for path in paths)
+    )
     cases = start()
     assert (len(cases.task.classes), cases.table["patient"].tolist()) == (14, [path[:12] for path in paths])
 
@@ -166,17 +174,30 @@ def test_class_folders_with_their_second_copy():
     assert start().table["partition"].value_counts().to_dict() == {"train": 6, "test": 6}
 
 
-def test_a_study_within_the_data_is_resumed_and_is_no_data(monkeypatch):
+def test_a_study_within_the_data_is_no_data_and_keeps_its_folder(monkeypatch):
     save(f"{name}/{i}.png" for name in CLASSES for i in TEN)
     monkeypatch.chdir(ROOT)
-    settings = ["dataset=folder", "dataset.root=.", "split=holdout", "model=compact", "preprocess.size=16"]
-    settings += ["train.epochs=1", "launcher.jobs=1", "evaluation.resamples=200"]
-    api.train(*settings)
-    weights = {file: file.stat().st_mtime_ns for file in Path("outputs").rglob("*.safetensors")}
-    assert weights and list(Path("outputs").rglob("*.png"))
-    api.train(*settings)
-    assert weights == {file: file.stat().st_mtime_ns for file in Path("outputs").rglob("*.safetensors")}
+    api.audit("dataset=folder", "dataset.root=.")
+    [study] = Path("outputs").iterdir()
+    for folder in ("figures", "trials/one", "explain/one"):
+        shutil.copytree("benign", study / folder)
+    api.audit("dataset=folder", "dataset.root=.")
+    assert list(Path("outputs").iterdir()) == [study]  # It is named from the data's content.
     assert len(start(Path()).table) == 20
+
+
+def test_a_row_that_names_a_patients_folder_gives_each_series():
+    for patient, series, z in itertools.product(range(6), ("FLAIR", "T1w", "T1wCE", "T2w"), range(3)):
+        file = pydicom.dcmread(get_testdata_file("MR_small.dcm"))
+        file.PatientID, file.SOPInstanceUID = f"{patient:05}", generate_uid()
+        file.SeriesInstanceUID = generate_uid(entropy_srcs=[str(patient), series])
+        file.ImagePositionPatient = [0, 0, z]
+        (folder := ROOT / f"train/{patient:05}/{series}").mkdir(parents=True, exist_ok=True)
+        file.save_as(folder / f"Image-{z}.dcm")
+    table("train_labels.csv", "BraTS21ID,MGMT_value", (f"{patient},{patient % 2}" for patient in range(6)))
+    cases = start().table
+    assert (cases["volume"].nunique(), cases["patient"].nunique()) == (24, 6)
+    assert (cases["label"].astype(int) == cases["patient"].astype(int) % 2).all()
 
 
 def test_a_table_for_each_part_with_names_that_repeat():
@@ -185,7 +206,7 @@ def test_a_table_for_each_part_with_names_that_repeat():
         table(f"{part}_Set/{part}_Labels.csv", "ID,DR,MH", (f"{i},{i % 2},{int(i % 3 == 0)}" for i in TEN))
     cases = start().table
     parts = {"Tr": "train", "Va": "val", "Te": "test"}
-    assert len(cases) == 30 and cases["partition"].equals(cases["id"].str[:2].map(parts).astype(object))
+    assert len(cases) == 30 and (cases["partition"] == cases["id"].str[:2].map(parts)).all()
 
 
 def test_names_that_repeat_are_told_apart_by_the_rows_other_cells():

@@ -1,18 +1,21 @@
 """Writes an experiment file to start from."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from medfold.config.groups import Groups
+from medfold.config.schema.root import Config
 from medfold.config.schema.split import Split
 from medfold.data.cases import Cases, text_column
+from medfold.data.pixels import decode
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.source import guess_source
 from medfold.errors import UserError, first_few
 from medfold.store.files import write_text
 from medfold.study.observer import Observer
-from medfold.study.prepare import load_cases
+from medfold.study.prepare import cache_folder, load_cases
 
 _MODELS = """
 # The models to compare. They share the same splits.
@@ -44,14 +47,26 @@ def write_starter(data: Path, output: Path, label: str | None, observer: Observe
     for key, value in guess.settings.items():
         remark = f"  # {_one_line(guess.remarks[key])}" if key in guess.remarks else ""
         lines.append(f"{key}: {json.dumps(_literal(value), ensure_ascii=False)}{remark}")
-    masked = (text_column(cases.table, "mask") != "").all()
-    write_text(output, "\n".join(lines) + "\n" + _MODELS + _WITH_MASKS * bool(masked))
+    write_text(output, "\n".join(lines) + "\n" + _MODELS + _WITH_MASKS * _masks_fit(cases, guess, observer))
     remarks = [f"  {key}: {_one_line(remark)}" for key, remark in guess.remarks.items()]
     observer.say("\n".join([*summary, *["Check these settings:"] * bool(remarks), *remarks]))
 
 
 def _read(guess: Guess, observer: Observer) -> Cases:
-    return load_cases(Groups().compose([{k: _literal(v) for k, v in guess.settings.items()}]), observer)
+    return load_cases(_config(guess), observer)
+
+
+def _config(guess: Guess) -> Config:
+    return Groups().compose([_literal(guess.settings)])
+
+
+def _masks_fit(cases: Cases, guess: Guess, observer: Observer) -> bool:
+    """Whether every image has a region to crop and measure. The study reuses what is decoded here."""
+    if (text_column(cases.table, "mask") == "").any():
+        return False
+    cache = cache_folder(_config(guess))
+    facts = decode(cases.table, [], cache, partial(observer.progress, "Reading images")).facts
+    return not (facts["mask_is_empty"].any() or (facts["mask_fault"] != "").any())
 
 
 def _rare_classes(cases: Cases) -> list[str]:

@@ -96,7 +96,7 @@ class Source(Section, frozen=True):
     where: dict[str, Condition | tuple[Condition, ...]] = msgspec.field(default_factory=dict)
     """Keeps the rows whose column has this value, one of these values, or passes a test such as `>=18`."""
     group_by: tuple[str, ...] | None = None
-    """What keeps images together besides patient ids; by default all that repeats as ids do. `[]`: nothing."""
+    """What keeps images together besides patients; by default all that repeats as ids do. `[]`: nothing."""
     partial: bool = False
     """Leaves out, and counts, the table's rows whose image is missing."""
     size: Literal[28, 64, 128, 224] | None = None

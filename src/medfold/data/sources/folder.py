@@ -9,12 +9,12 @@ from medfold.data.cases import Cases
 from medfold.data.sources.files import image_folder, list_images
 from medfold.data.sources.filters import filter_rows
 from medfold.data.sources.layout import columns_from_folders
-from medfold.data.sources.masks import pair_masks
+from medfold.data.sources.listing import with_masks
 from medfold.data.sources.nested import without_nested_copies
 from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows
-from medfold.data.sources.series import gather_series
+from medfold.data.sources.series import stack_series
 from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding
 
@@ -26,14 +26,11 @@ def read_folder(source: Source) -> Cases:
     root = image_folder(source.root)
     everything = list_images(root)
     listed = without_nested_copies(root, everything)
-    masks = pair_masks(listed)
-    if not masks:
+    files = with_masks(root, listed)
+    if files.empty:
         found = f"only masks, such as {listed[0]}" if listed else "no images"
         raise UserError(f"{root} holds {found}. Point dataset.root at the folder above the class folders.")
-    files = pd.DataFrame({"id": list(masks), "mask": list(masks.values())}, dtype=object)
-    files["path"] = f"{root}/" + files["id"]
-    files["mask"] = (f"{root}/" + files["mask"]).where(files["mask"] != "")
-    files = files.dropna(axis=1, how="all")
+    masks = len(listed) - len(files)
 
     rows = columns_from_paths(files["id"], source.pattern)
     stray = rows["label"] == ""
@@ -46,15 +43,17 @@ def read_folder(source: Source) -> Cases:
     if "split" in rows:
         _refuse_other_parts(rows["split"])
     # Slices that lie loose in a class folder were picked one by one, so they are not stacked.
-    files = gather_series(files.loc[rows.index].assign(folder=rows["subfolder"]), rows["subfolder"] != "")
+    files, findings = stack_series(
+        files.loc[rows.index].assign(folder=rows["subfolder"]), rows["subfolder"] != ""
+    )
     cases = cases_from_rows(rows.loc[files.index], files, root, source)
     counts = {
         ("nested_copy", "Files left out as a folder holds a second copy of them all"): len(everything)
         - len(listed),
-        ("masks", "Files taken for masks, and not trained on"): len(listed) - len(masks),
+        ("masks", "Files taken for masks, and not trained on"): masks,
         ("unlabelled", "Images left out as they are in no class folder"): stray.sum(),
     }
-    findings = [
+    findings += [
         Finding(kind, f"{text}: {count:,}.", "handled") for (kind, text), count in counts.items() if count
     ]
     return _keep_subfolders_whole(replace(cases, findings=(*cases.findings, *findings)))

@@ -15,10 +15,11 @@ def _in_paths(words: str) -> str:
 
 _MASKS = "masks?|segmentations?|gt|ground[ _-]?truths?"
 _IMAGE = re.compile(_in_paths("images?|imgs?"))
-_MASK = re.compile(_in_paths(_MASKS) + r"|(?<=/)labels?(?:/|$)|(?:(?<=/)|[ ._-])segs?[ _-]?\d?$")
+_MASK = re.compile(_in_paths(_MASKS) + r"|(?<=/)labels?(?:/|$)|(?:(?<=/)|[ ._-])segs?$")
 # These words can also name a class or an image, so they mark a mask only where it has an image.
 _MAYBE_MASK = re.compile(_in_paths("segs?|labels?|annotations?|roi|tumou?r|lesion|other"))
 _MAYBE_FOLDER = re.compile(rf"(?i)(.*?)[ _-]?(?:masks?|(?<![a-z])(?:{_MASKS}|segs?|labels?))(?:tr|ts)?/")
+_SEG_FOLDER = re.compile(r"(?i)(?:^|/)segs?/")  # also the class of segmented neutrophils
 _CHANNEL = re.compile(r"_\d{4}$")  # nnU-Net numbers a case's sequences so
 _MOST_SEQUENCES = 12
 
@@ -26,7 +27,7 @@ _MOST_SEQUENCES = 12
 def pair_masks(files: list[str]) -> dict[str, str]:
     """Each image of `files` with its mask, or with empty text. Of several masks, the first is used."""
     stems = {file: without_extension(file) for file in files}
-    sure = {file for file, stem in stems.items() if _MASK.search(stem)}
+    sure = {file for file, stem in stems.items() if _MASK.search(stem) and not _SEG_FOLDER.search(stem)}
     images = {file: _IMAGE.sub("", stem) for file, stem in stems.items() if file not in sure}
     places, names = _index(images), _index({file: _name(place) for file, place in images.items()})
     served: dict[str, list[str]] = {}
@@ -70,7 +71,7 @@ def _mask_folders(files: list[str], places: dict[str, str]) -> dict[str, list[st
             found = {file: [i for i in images if i.startswith(own)] for file, images in found.items()}
         else:
             homes = [set(map(posixpath.dirname, images)) for images in found.values()]
-            is_class = re.search(r"(?i)(^|/)segs?/$", folder) and len(set().union(*homes)) < 2
+            is_class = _SEG_FOLDER.search(folder) and len(set().union(*homes)) < 2
             if is_class or max(map(len, homes)) > 1:
                 continue
         if sum(map(bool, found.values())) > 0.9 * len(inside):

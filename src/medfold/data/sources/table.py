@@ -10,11 +10,11 @@ from medfold.config.schema.dataset import Dataset, Source
 from medfold.data.cases import Cases
 from medfold.data.sources.files import Locator, image_folder
 from medfold.data.sources.filters import filter_rows
+from medfold.data.sources.listing import files_of_rows
 from medfold.data.sources.locate import locate
 from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows, role_column
-from medfold.data.sources.series import dicom_patients
 from medfold.data.spreadsheet import find_column, read_spreadsheet
 from medfold.errors import UserError, first_few
 from medfold.plugins import call_target
@@ -65,18 +65,17 @@ def cases_from_table(rows: pd.DataFrame, root: Path, source: Source) -> Cases:
     rows = filter_rows(rows, source.where)
     locator, hints = Locator(root), folder_hints(rows, source.table)
     ids = locate(typed[rows.index], hints, locator, source.partial, masks=False)
-    files = pd.DataFrame({"id": ids, "path": f"{root}/" + ids})
-    missing = len(rows) - ids.index.nunique()
-    message = f"Partial data: {missing:,} of the table's {len(rows):,} images are missing."
+    no_patients = role_column(rows, source.columns, "patient") is None
+    files, findings = files_of_rows(root, ids, headers=no_patients)
     for role in ("mask", "second_mask"):
         masks = role_column(rows, source.columns, role)
         if masks is not None and len(masks := masks[ids.index.unique()][lambda cells: cells != ""]):
-            files[role] = (
-                f"{root}/" + locate(masks, hints, locator, partial=False, masks=True).groupby(level=0).first()
-            )
-    no_patients = role_column(rows, source.columns, "patient") is None
-    if no_patients:
-        files["patient"] = dicom_patients(files["path"])
+            located = locate(masks, hints, locator, partial=False, masks=True)
+            files[role] = f"{root}/" + located.groupby(level=0).first()
+    caveats: tuple[str, ...] = ()
+    if missing := len(rows) - ids.index.nunique():
+        caveats = (f"Partial data: {missing:,} of the table's {len(rows):,} images are missing.",)
+        findings.append(Finding("missing_images", caveats[0], "handled"))
 
     index, origins = _numbered(files.index), origins.loc[files.index]
     rows = rows.loc[files.index].assign(**{str(typed.name): files["id"].to_numpy()}).set_axis(index)
@@ -84,10 +83,7 @@ def cases_from_table(rows: pd.DataFrame, root: Path, source: Source) -> Cases:
         rows[_ROW] = origins.astype(str).to_numpy()
         source = structs.replace(source, columns=structs.replace(source.columns, unit=_ROW))
     cases = cases_from_rows(rows, files.set_axis(index), root, source)
-    if not missing:
-        return cases
-    findings = (*cases.findings, Finding("missing_images", message, "handled"))
-    return replace(cases, findings=findings, caveats=(message,))
+    return replace(cases, findings=(*cases.findings, *findings), caveats=(*cases.caveats, *caveats))
 
 
 def folder_hints(rows: pd.DataFrame, table: str | None) -> pd.DataFrame:

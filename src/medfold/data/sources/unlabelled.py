@@ -12,7 +12,7 @@ from medfold.data.sources.label_cells import no_label
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows
-from medfold.data.sources.series import gather_series
+from medfold.data.sources.series import stack_series
 from medfold.data.sources.table import cases_from_table, table_rows
 from medfold.data.spreadsheet import find_column
 from medfold.errors import UserError
@@ -45,7 +45,7 @@ def _folder(settings: Unlabelled, labelled: pd.DataFrame) -> Cases | None:
     if ids.empty:
         raise UserError(f"{root} holds no images. Check dataset.unlabelled.root.")
     rows = pd.DataFrame(match_pattern(ids, settings.pattern) if settings.pattern else {}, index=ids.index)
-    files = gather_series(pd.DataFrame({"id": ids, "path": f"{root}/" + ids}), ids.str.contains("/"))
+    files, _ = stack_series(pd.DataFrame({"id": ids, "path": f"{root}/" + ids}), ids.str.contains("/"))
     cases = cases_from_rows(rows.loc[files.index].assign(label=_PLACEHOLDER), files, root, Source())
     anonymous = (text_column(cases.table, "patient") == "").any()
     if anonymous and (text_column(labelled, "patient") != "").any() and not settings.other_patients:

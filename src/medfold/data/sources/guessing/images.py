@@ -58,7 +58,12 @@ def image_table(path: Path, locator: Locator, label: str | None) -> ImageTable |
     def rank(name: str) -> tuple[int, int, bool, bool]:
         cells = named[name][paths[name].index[paths[name].map(bool)]]
         counter = bool(cells.str.fullmatch(r"\d+").all())
-        return len(files[name] & pictures.keys()), cells.nunique(), not counter, bool(_IMAGE.search(name))
+        return (
+            len(files[name] & pictures.keys()),
+            paths[name].explode().nunique(),
+            not counter,
+            bool(_IMAGE.search(name)),
+        )
 
     ranked = sorted((name for name in named if files[name] and name not in masks), key=rank, reverse=True)
     if not ranked:

@@ -1,0 +1,47 @@
+"""From paths to the files of cases: masks are paired, and DICOM slices stacked."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from medfold.data.sources.files import list_images
+from medfold.data.sources.masks import pair_masks
+from medfold.data.sources.series import dicom_patients, stack_series
+from medfold.errors import UserError, first_few
+from medfold.store.manifest import Finding
+
+
+def with_masks(root: Path, listed: list[str]) -> pd.DataFrame:
+    """`id` and `path` of the images among the files, and `mask` if any has one."""
+    masks = pair_masks(listed)
+    files = pd.DataFrame({"id": list(masks), "mask": list(masks.values())}, dtype=object)
+    files["path"] = f"{root}/" + files["id"]
+    files["mask"] = (f"{root}/" + files["mask"]).where(files["mask"] != "")
+    return files.drop(columns=[] if files["mask"].count() else ["mask"])
+
+
+def files_of_rows(root: Path, located: pd.Series, headers: bool) -> tuple[pd.DataFrame, list[Finding]]:
+    """A row that names a folder or several files stands for each image and series there, with one index."""
+    files = pd.DataFrame({"id": located, "path": f"{root}/" + located})
+    is_folder = files["path"].map(os.path.isdir).astype(bool)
+    opened, findings = files[is_folder | files.index.duplicated(keep=False)], []
+    files = files.drop(opened.index)
+    if headers:
+        files["patient"] = dicom_patients(files["path"])
+    if opened.empty:
+        return files, findings
+    inside = {
+        name: [f"{name}/{file}" for file in list_images(root / name)] if (root / name).is_dir() else [name]
+        for name in opened["id"].unique()
+    }
+    images = with_masks(root, sorted({file for listed in inside.values() for file in listed}))
+    stacked, findings = stack_series(images, ~images["id"].isin(inside))
+    stacked = stacked.set_axis(images["id"][stacked.index])
+    members = opened["id"].map(inside).explode()
+    members = members[members.isin(stacked.index)]
+    if len(empty := opened["id"].drop(members.index)):
+        raise UserError(f"These folders hold no images: {first_few(empty)}. Check the download.")
+    stacked = stacked.drop(columns=[] if headers else ["patient"], errors="ignore")
+    files = pd.concat([files, stacked.loc[members].set_axis(members.index)])
+    return files.loc[located.index.unique()], findings
