@@ -40,7 +40,7 @@ def warnings(cohort):
 
 def test_only_measurements_become_features(table, cohort_of):
     others = {"Nr": range(80), "Patient ID": np.arange(80)[::-1] // 2, "note": "text", "age": 50}
-    table = table.assign(**others, diagnostics_Mask_VoxelNum=7)
+    table = table.assign(**others, lesion_id=np.arange(80)[::-1], diagnostics_Mask_VoxelNum=7)
     cohort = cohort_of(table, clinical=("age",))
     assert list(ready_made_block(cohort.table)) == MEASURED
     assert cohort.table["group"].nunique() == 40

@@ -10,6 +10,7 @@ import pandas as pd
 
 from medfold.config.schema.dataset import Columns, Source
 from medfold.data.cases import FEATURE, Cases
+from medfold.data.keys.columns import names_an_id
 from medfold.data.sources.filters import filter_rows
 from medfold.data.sources.rows import PATIENT_NAMES, cases_from_rows, role_column
 from medfold.data.spreadsheet import find_column, optional_column, read_spreadsheet
@@ -84,9 +85,10 @@ def _measurements(rows: pd.DataFrame) -> Iterator[str]:
         if (parsed := as_numbers(cells.str.strip("<>()").str.removesuffix("-"), _MOSTLY)) is None:
             continue
         numbers = parsed.dropna().to_numpy()
-        counts_up = len(numbers) > 2 and (numbers % 1 == 0).all() and (np.diff(numbers) > 0).all()
-        if not counts_up and not any(_matches(str(name), pattern) for pattern in _NO_FEATURES):
-            yield str(name)
+        counts_up = len(numbers) > 2 and (np.diff(numbers) > 0).all()
+        numbering = (numbers % 1 == 0).all() and (counts_up or names_an_id(name))
+        if not numbering and not any(_matches(name, pattern) for pattern in _NO_FEATURES):
+            yield name
 
 
 def _matches(name: str, pattern: str) -> bool:
