@@ -35,7 +35,7 @@ def create_backbone(model: Model, channels: int, size: int, stored: Architecture
         build = resolve_name(f"medfold.models.{OWN[name].builder}")
         backbone = _unpublished(build(channels, size), channels)
     else:
-        backbone = _published(full_name(name), pretrained, size, stored)
+        backbone = _published(name, pretrained, size, stored)
     return with_weights(backbone, Path(pretrained), name) if isinstance(pretrained, str) else backbone
 
 
@@ -49,7 +49,9 @@ def _published(name: str, pretrained: bool | str | None, size: int, stored: Arch
             stored = stored_architecture(Path(pretrained))
         except SafetensorError as error:
             raise unusable(Path(pretrained), name, error) from error
-    if stored and HUB_PREFIX.match(name):
+    if not HUB_PREFIX.match(name):
+        name = full_name(name)
+    elif stored:
         name = full_name(stored.name)
     try:
         if not stored or stored.name != name.partition(".")[0]:

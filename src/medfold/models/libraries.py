@@ -43,7 +43,7 @@ class Backbone:
 def full_name(name: str) -> str:
     """The name, with `torchvision/` in front if only that library has it."""
     torchvision_names = [_TORCHVISION + known for known in torchvision.models.list_models(torchvision.models)]
-    if HUB_PREFIX.match(name) or name in torchvision_names:
+    if name in torchvision_names:
         return name
     if timm.is_model(name):
         architecture, _, tag = name.partition(".")

@@ -43,7 +43,7 @@ _OUTPUTS = {
 }
 _PART = r"(_external_[\w-]+)?"
 _STUDY_FILES = {
-    "train": r"config\.yaml",
+    "train": r"config\.yaml|training_images\.json",
     "report": (
         r"report\.html|decisions\.json|(predictions|metrics|summary|errors)\.csv"
         f"|tables/(main|ablation|controls|(metrics|classes){_PART}|folds|subgroups|cohort|cost|selection"

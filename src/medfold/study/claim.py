@@ -19,11 +19,12 @@ from medfold.store.publish import Occupied, publish
 from medfold.study.plan import Plan, make_plan, named_variants, shared_settings
 from medfold.study.prepare import Prepared
 from medfold.study.select import SELECTED
+from medfold.study.training_images import write_training_images
 from medfold.study.trials import slug
 
 AUDIT_FILES = {"cases.csv", "splits.csv", "audit.csv", "duplicates.html"}
 STUDY_FILES = {
-    *("config.yaml", "decisions.json", "report.html", "tables", "figures"),
+    *("config.yaml", "training_images.json", "decisions.json", "report.html", "tables", "figures"),
     *("predictions.csv", "metrics.csv", "summary.csv", "errors.csv"),
 }
 
@@ -82,6 +83,7 @@ def _claim(path: Path, request: Request, data: Prepared, command: str, write: bo
         plan.jobs[0].folder.path.mkdir(parents=True, exist_ok=True)
         with publish(path / "config.yaml", "train") as draft:
             write_text(draft / "config.yaml", _repeatable(plan.request).to_yaml())
+            write_training_images(data.cohort, request.config.dataset.frames, draft)
     return plan
 
 

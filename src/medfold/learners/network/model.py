@@ -88,7 +88,9 @@ class NetworkModel:
     @classmethod
     def load(cls, folder: TrialFolder) -> "NetworkModel":
         card = msgspec.json.decode((folder.path / "model.json").read_bytes(), type=ModelCard)
-        network = card.without_pretraining().build(stored_architecture(folder.path / "weights.safetensors"))
+        # With an architecture given, no name that a study holds leads to a download.
+        stored = stored_architecture(folder.path / "weights.safetensors")
+        network = card.without_pretraining().build(stored or Architecture(str(card.model.backbone)))
         network.load_state_dict(read_weights(folder))
         model = cls(network, card)
         if card.check_logits:
