@@ -10,7 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydicom import uid
 
+from medfold.config.schema.dataset import Dataset
 from medfold.data.sources.files import list_images
+from medfold.data.sources.registry import read_cases
 from medfold.data.sources.series import dicom_studies, stack_series
 from medfold.errors import UserError
 from medfold.imaging.masks import draw_box, read_mask
@@ -49,10 +51,12 @@ def write_scan(write_slice):
 
 @pytest.fixture
 def stack(tmp_path):
-    def run(stackable=True):
+    def run(stackable=True, named=()):
         ids = pd.Series(list_images(tmp_path), dtype=object)
         files = pd.DataFrame({"id": ids, "path": f"{tmp_path}/" + ids})
-        files, findings = stack_series(files, pd.Series(stackable, ids.index))
+        files, findings = stack_series(
+            files, pd.Series(stackable, ids.index), {tmp_path / name for name in named}
+        )
         return files, " ".join(finding.message for finding in findings)
 
     return run
@@ -108,6 +112,13 @@ def test_what_is_all_that_a_patient_has_is_kept(write_scan, write_slice, write_d
     write_dicom("a/p3/1.dcm", np.zeros((8, 8), np.uint8), PatientID="p3")
     files, said = stack()
     assert files["patient"].tolist() == ["p1", "p2", "p3"] and not said
+
+
+@pytest.mark.parametrize("named", ["exam/1", "exam/1/a.dcm"])
+def test_a_localizer_that_the_user_names_is_kept(write_scan, write_slice, stack, named):
+    write_scan("exam/2", range(5))
+    write_slice("exam/1/a.dcm", series="1.2.4", SeriesDescription="Survey")
+    assert [len(stack(named=names)[0]) for names in ([], [named])] == [1, 2]
 
 
 def test_loose_slices_stay_but_for_marked_ones(write_scan, write_slice, stack):
@@ -208,3 +219,19 @@ def test_a_mask_with_a_slice_for_each_uneven_file(write_scan, write_volume, tmp_
     region = read_mask(tmp_path / f"m.{kind}", image)
     assert 25 in image.array[region] and np.abs(image.array[region] - 25).max() <= 0.5
     assert region[:, 1, 2].sum() == region.sum()
+
+
+@pytest.mark.parametrize("source", ["folder", "table"])
+def test_patients_folders_are_read_as_a_data_set(write_scan, write_slice, tmp_path, source):
+    patients = {"sick/p1": "sick", "well/p2": "well"}
+    for number, folder in enumerate(patients):
+        for series, name in enumerate(("FLAIR", "T1w", "T1wCE", "T2w")):
+            write_scan(f"{folder}/{name}", range(5), series=f"1.{number}.{series}", PatientID=folder[-2:])
+        write_slice(f"{folder}/1/1.dcm", SeriesDescription="localizer", PatientID=folder[-2:])
+    pd.DataFrame(patients.items(), columns=["image", "label"]).to_csv(tmp_path / "labels.csv", index=False)
+    where = {"root": str(tmp_path)} if source == "folder" else {"table": str(tmp_path / "labels.csv")}
+    cases = read_cases(Dataset(source=source, **where), tmp_path / ".cache")
+    volumes = cases.table.groupby(["patient", "label"])["volume"].nunique()
+    assert volumes.to_dict() == {("p1", "sick"): 4, ("p2", "well"): 4}
+    assert cases.table["frame"].notna().all()
+    assert any("localizers 2" in finding.message for finding in cases.findings)

@@ -1,7 +1,7 @@
 """What DICOM headers add to a list of files: which make up a volume, which are no scans, whose they are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
 
 import pandas as pd
@@ -12,10 +12,13 @@ from medfold.imaging.read import PICTURES
 from medfold.store.manifest import Finding
 
 
-def stack_series(files: pd.DataFrame, stackable: pd.Series) -> tuple[pd.DataFrame, list[Finding]]:
+def stack_series(
+    files: pd.DataFrame, stackable: pd.Series, named: Set[Path] = frozenset()
+) -> tuple[pd.DataFrame, list[Finding]]:
     """Add each DICOM file's `patient`, and let the first slice of a `stackable` series stand for its folder.
 
-    The other slices lose their rows, and so does what is no scan; the findings count that.
+    The other slices lose their rows, and so does what is no scan; the findings count that. A file
+    that the user has `named` is always kept, and a folder so named is an exam of its own.
     """
     row_of = {path: row for row, path in _dicom_candidates(files["path"]).items() if is_dicom(path)}
     if not row_of:
@@ -23,21 +26,18 @@ def stack_series(files: pd.DataFrame, stackable: pd.Series) -> tuple[pd.DataFram
     stacked = {path.parent: bool(stackable[row]) for path, row in row_of.items()}
     changes: dict[int, dict[str, str]] = {}
     left_out, copies = Counter[str](), len(row_of)
-    for folders in _exam_folders(stacked):
+    for folders in _exam_folders(stacked, named):
         found = [one for folder in folders for one in find_series(folder)]
         rows_of = {one: rows for one in found if (rows := [row_of[f] for f in one.files if f in row_of])}
         copies -= sum(map(len, rows_of.values()))
         for one, what in extras(list(rows_of), stacked[folders[0]]).items():
-            left_out[what] += len(rows_of.pop(one))
+            if named.isdisjoint(one.files):
+                left_out[what] += len(rows_of.pop(one))
         changes |= _as_volumes(rows_of, files["id"], stacked)
     left_out["copies of a slice"] += copies
     dropped = [row for row in row_of.values() if row not in changes]
     kept = pd.DataFrame.from_dict(changes, orient="index").combine_first(files.drop(dropped))
     return kept, _findings(left_out)
-
-
-def gather_series(files: pd.DataFrame, stackable: pd.Series) -> pd.DataFrame:
-    return stack_series(files, stackable)[0]
 
 
 def dicom_patients(paths: pd.Series) -> pd.Series:
@@ -63,12 +63,12 @@ def _from_headers(paths: pd.Series, field: str) -> pd.Series:
     return candidates.map(values.get)
 
 
-def _exam_folders(stacked: dict[Path, bool]) -> Iterable[list[Path]]:
+def _exam_folders(stacked: dict[Path, bool], named: Set[Path]) -> Iterable[list[Path]]:
     """An exam's series may have a folder each, so folders go with their nearest neighbours."""
     below = Counter(parent for folder in stacked for parent in folder.parents)
     groups = defaultdict(list)
     for folder, is_stacked in stacked.items():
-        shared = (parent for parent in (folder, *folder.parents) if below[parent] > 1)
+        shared = (parent for parent in (folder, *folder.parents) if below[parent] > 1 or parent in named)
         groups[is_stacked, next(shared, folder) if is_stacked else folder].append(folder)
     return groups.values()
 
