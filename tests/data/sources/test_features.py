@@ -62,6 +62,11 @@ def test_repeated_rows_stay_together_but_equal_categories_do_not(table, cohort_o
     assert cohort_of(table.assign(**(table[MEASURED] > 0).astype(int))).table["group"].nunique() == 80
 
 
+def test_rows_of_one_case_stay_together(table, cohort_of):
+    cases = [f"C{number // 2:04}" for number in range(80)]
+    assert cohort_of(table.assign(case_id=cases)).table["group"].nunique() == 40
+
+
 def test_the_fingerprint_follows_the_values(table, cohort_of):
     assert cohort_of(table).record.fingerprint != cohort_of(table.eval("f0 = f0 + 1")).record.fingerprint
 
@@ -82,6 +87,6 @@ def test_faults_are_named(table, cohort_of):
     with pytest.raises(UserError, match=r"Row 5 has '1\.2\.3' in the column 'f2'"):
         cohort_of(table.assign(f2=table["f2"].astype(object).where(table.index != 3, "1.2.3")))
     with pytest.raises(UserError, match=r"dataset\.columns\.patient=id"):
-        cohort_of(table.assign(id=np.arange(80) // 2))
+        cohort_of(table.assign(id=np.arange(80) % 2))
     with pytest.raises(UserError, match="external_other lacks the features f3"):
         ready_made_block(cohort_of(table, external=table.drop(columns="f3")).table)

@@ -40,6 +40,7 @@ def read_features(source: Source) -> Cases:
         raise UserError(f"{path} has no column of numbers to use as a feature. Check dataset.table.")
     features = pd.DataFrame({f"{FEATURE}{name}": parse_numbers(find_column(rows, name)) for name in names})
     cases = cases_from_rows(rows, pd.concat([ids[rows.index], features], axis=1), Path(path.stem), source)
+    _check_repeats(rows, cases, source)
     unused = [name for name in others if f"{FEATURE}{name}" not in features]
     message = f"Columns used as features: {len(names):,}." + f" Not used: {first_few(unused)}." * bool(unused)
     return replace(cases, findings=(*cases.findings, Finding("features", message)), caveats=(CAVEAT,))
@@ -50,13 +51,20 @@ def row_ids(rows: pd.DataFrame, columns: Columns) -> pd.Series:
     named = optional_column(rows, *columns.images, *ID_NAMES)
     if named is not None and named.is_unique and (named != "").all():
         return named.rename("id")
-    if named is not None and role_column(rows, columns, "patient") is None and not named.is_unique:
-        raise UserError(
-            f"Several rows have the {named.name} {first_few(named[named.duplicated()].map(repr).unique())}. "
-            f"If they are of one patient, set dataset.columns.patient={named.name}."
-        )
     digits = len(str(len(rows)))  # So that the ids sort as the rows do.
     return pd.Series([f"row {number + 1:0{digits}}" for number in range(len(rows))], rows.index, name="id")
+
+
+def _check_repeats(rows: pd.DataFrame, cases: Cases, source: Source) -> None:
+    """Rows of one id must stay together, even if nothing else shows that the id is a patient's."""
+    ids = optional_column(rows, *source.columns.images, *ID_NAMES)
+    if ids is None or ids.is_unique or "patient" in cases.table or source.group_by is not None:
+        return
+    if f"the column {ids.name}" not in cases.grouped_by:
+        raise UserError(
+            f"Several rows have the {ids.name} {first_few(ids[ids.duplicated()].map(repr).unique())}. "
+            f"If they are of one patient, set dataset.columns.patient={ids.name}."
+        )
 
 
 def _with_roles(rows: pd.DataFrame, source: Source) -> set[object]:
