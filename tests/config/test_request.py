@@ -14,8 +14,7 @@ def config(*words, **options):
 @pytest.mark.parametrize("group", GROUPS)
 def test_every_packaged_file_composes(group):
     groups = Groups()
-    requests = [compose_request([f"{group}={option}"]) for option in groups.options(group)]
-    assert len({request.to_yaml() for request in requests}) > 1
+    assert len({repr(groups.compose([{group: option}])) for option in groups.options(group)}) > 1
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 # What all tables of the nodule paper share; see docs/nodules.md.
 dataset: luna16
+seeds: [0]
 
 paper:
   citation: Lightweight Advanced Deep Neural Network (DNN) Model for Early-Stage Lung Cancer Detection

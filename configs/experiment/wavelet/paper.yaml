@@ -8,6 +8,7 @@ optimizer: adam
 optimizer.lr: 0.0001
 scheduler: none
 train: {epochs: 50, batch_size: 12, balance: undersample, early_stopping: {monitor: loss}}
+seeds: [0]
 
 variants:
   plain: &vit

@@ -9,9 +9,10 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from medfold.config.groups import Groups, Layer, to_plain
+from medfold.config.groups import PACKAGED, Groups, Layer, to_plain
 from medfold.config.keys import flatten
 from medfold.config.overrides import Axis, parse_overrides
+from medfold.config.schema.root import Config
 from medfold.errors import UserError, suggest
 
 
@@ -21,6 +22,11 @@ class Experiment:
     layers: list[Layer] = field(default_factory=list)
     axes: dict[str, Axis] = field(default_factory=dict)
     variants: dict[str, Layer] = field(default_factory=dict)
+    given: dict[str, Any] = field(default_factory=dict)
+    """The settings and axes that a user wrote. medfold's own files and its records of studies hold more."""
+    given_variants: set[str] = field(default_factory=set)
+    recorded: dict[str, Any] = field(default_factory=dict)
+    """The settings from a file that lists them all, as a study's `config.yaml` does."""
     papers: list[Layer] = field(default_factory=list)
     """Each file's `paper` section. Like `table`, it is for `medfold reproduce` alone."""
     table: Layer = field(default_factory=dict)
@@ -49,15 +55,21 @@ def add_file(experiment: Experiment, file: Path, groups: Groups, including: tupl
             add_file(experiment, file.parent / f"{entry}.yaml", groups, (*including, file.resolve()))
     if base := choices.pop("experiment", None):
         add_file(experiment, find_experiment(base, groups), groups, (*including, file.resolve()))
-    for key, axis in flatten(_section(tree, "sweep", dict, file)).items():
+    sweep, variants = flatten(_section(tree, "sweep", dict, file)), _section(tree, "variants", dict, file)
+    for key, axis in sweep.items():
         experiment.axes[key] = axis if isinstance(axis, list) else _parse_axis(key, axis, groups)
-    for name, settings in _section(tree, "variants", dict, file).items():
+    for name, settings in variants.items():
         if not isinstance(settings, Mapping | None):
             raise UserError(f"{file}: write variant {name} as a mapping, such as {{model.dropout: 0.3}}.")
         experiment.variants[str(name)] = flatten(settings or {})
     experiment.papers.append(_section(tree, "paper", dict, file))
     experiment.table = _section(tree, "table", dict, file)
-    experiment.layers.append(choices | flatten(tree))
+    experiment.layers.append(layer := choices | flatten(tree))
+    if tree.keys() >= set(Config.__struct_fields__):
+        experiment.recorded |= layer
+    elif not file.is_relative_to(PACKAGED):
+        experiment.given |= layer | sweep
+        experiment.given_variants |= set(map(str, variants))
 
 
 def _load(file: Path) -> dict[str, Any]:

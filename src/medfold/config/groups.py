@@ -50,9 +50,21 @@ class Groups:
         for layer in layers:
             chosen_here = {group for group in choices if layer.get(group) == choices[group]}
             values |= {key: value for key, value in from_groups.items() if key.split(".")[0] in chosen_here}
+            if "model" in chosen_here and "fusion.blocks" in from_groups:
+                values["fusion.blocks"] = from_groups["fusion.blocks"]
             values |= {key: value for key, value in layer.items() if key not in GROUPS}
         config = convert(_resolve(values), Config)
         return with_values(config, {"dataset": _with_absolute_paths(msgspec.to_builtins(config.dataset))})
+
+    def keys_set_by(self, group: str, choice: str) -> list[str]:
+        """What choosing a file asks for. One of medfold's own asks only that its group has some effect."""
+        if not self.files(group)[choice].is_relative_to(PACKAGED):
+            usual = self._compose_groups({})
+            return [
+                key for key, value in self._compose_groups({group: choice}).items() if value != usual.get(key)
+            ]
+        is_fusion = group == "model" and "fusion.blocks" in self._compose_groups({group: choice})
+        return [] if is_fusion else [f"{group}.*"]
 
     def _compose_groups(self, choices: Layer) -> dict[str, Any]:
         overrides = tuple(self._override(group, choice) for group, choice in choices.items())

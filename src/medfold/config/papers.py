@@ -61,7 +61,7 @@ class PublishedTable:
         """A part's study. Its caveats name each setting that differs from the paper's."""
         given = parse_overrides(self._words_for(part, words), False, part.groups.options).values
         experiment, settings = _made_quick(part, given) if quick else (part.experiment, given)
-        request = request_from(experiment, Overrides(settings), part.groups)
+        request = request_from(experiment, Overrides(settings), part.groups, tuple(settings.keys() - given))
         notice = ["This is a --quick run, which only shows that everything works."] * quick
         return replace(request, caveats=(*notice, *departures(part.published, request)))
 

@@ -5,6 +5,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from medfold.config.keys import values_of, with_values
 from medfold.config.request import Request
 from medfold.config.schema.root import Recipe
@@ -17,7 +19,7 @@ SMALL_IMAGE = 96
 """Up to this side, images get the compact network."""
 COMPARISON_SEEDS = (0, 1, 2)
 
-_A1_WEIGHTS = re.compile(r"resnet(18|34|50)(\.a1_in1k)?")
+_A1_WEIGHTS = re.compile(r"(hf[-_]hub:timm/)?resnet(18|34|50)(\.a1_in1k)?")
 """timm's default ResNets, which hardly move at the usual rate of fine-tuning."""
 _OPTIMIZER_SCALE = {"adamw": 1, "adam": 1, "sgd": 20, "rmsprop": 0.1}
 
@@ -25,7 +27,7 @@ _OPTIMIZER_SCALE = {"adamw": 1, "adam": 1, "sgd": 20, "rmsprop": 0.1}
 def complete(recipe: Recipe, images: int, side: int, demo: bool = False) -> Recipe:
     """`images` counts the images, and `side` is their typical longer side. A demo trains briefly."""
     if recipe.network is None:
-        return recipe
+        return msgspec.structs.replace(recipe, model=Model())
     frozen = recipe.fusion.enabled and recipe.fusion.network == "frozen"
     backbone = _named(recipe.model) or (
         "compact" if side <= SMALL_IMAGE and not frozen else "resnet18.a1_in1k"
@@ -77,8 +79,6 @@ def with_seeds(request: Request, folds: int, observer: Observer) -> Request:
 def _named(model: Model) -> str | None:
     """A user's own network goes by the last word of its `_target_`."""
     if model._target_ is None:
-        if model.arguments:
-            raise UserError("model.arguments are for your own network. Name it in model._target_.")
         return model.backbone
     name = model._target_.rpartition(".")[2]
     if model.backbone not in (None, name):
