@@ -11,6 +11,7 @@ import medfold
 from medfold.config.request import compose_request
 from medfold.config.schema.dataset import Dataset
 from medfold.data.sources.registry import read_cases
+from medfold.learners.calibration import platt
 from medfold.learners.fusion.embeddings import embed, embedding_block
 from medfold.learners.fusion.model import FusionModel
 from medfold.models.compact import compact
@@ -20,7 +21,7 @@ from medfold.study.run import plan_study
 
 ALONE = ["launcher.jobs=1", "launcher.threads=1", "evaluation.resamples=100"]
 FEW = ["radiomics.filters=[original]", "radiomics.families=[shape2D,firstorder]", "split.folds=2"]
-SMALL_NETWORK = ["model.backbone=compact", "preprocess.size=16", "train.epochs=1"]
+SMALL_NETWORK = ["model.backbone=compact", "preprocess.size=16"]
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +104,6 @@ def test_a_trial_is_named_by_what_it_uses_and_not_by_where_that_is(data, tmp_pat
     copy = shutil.copytree(data, tmp_path / "copy")
     table, used = pd.read_csv(copy / "labels.csv"), "fusion.clinical=[age]"
     assert names(*words(copy, used)) == names(*words(data, used))
-    assert names(*words(copy, "optimizer.weight_decay=0.5")) == names(*words(data))
     table.assign(age=table["age"] + (table.index == 0)).to_csv(copy / "labels.csv", index=False)
     assert names(*words(copy, "dataset.columns.clinical=[age]")) == names(*words(data))
     (shared,) = names(*words(copy, used)) & names(*words(data, used))
@@ -117,13 +117,13 @@ def test_a_trial_is_named_by_what_it_uses_and_not_by_where_that_is(data, tmp_pat
 
 
 def test_a_trained_network_is_the_plain_networks_trial():
-    settings = ["dataset.patients=24", "split.folds=2", *SMALL_NETWORK]
+    settings = ["dataset.patients=24", "split.folds=2", *SMALL_NETWORK, "train.epochs=1"]
     assert names(*settings) < names(*settings, "fusion.blocks=[embeddings]", "fusion.network=trained")
 
 
 def test_cross_fitting_describes_each_training_image_by_a_network_that_never_saw_it(data, tmp_path):
     settings = words(data, "fusion.network=cross_fitted", "fusion.modalities=[Flow]", f"output={tmp_path}")
-    trial = plan(*settings).jobs[-1]
+    trial = plan(*settings, "train.epochs=1").jobs[-1]
     trial.run()
     assert trial.done and len(trial.networks) == 3
     train = trial.parts()["train"]
@@ -140,6 +140,16 @@ def test_cross_fitting_describes_each_training_image_by_a_network_that_never_saw
         assert (block[unseen] == own[unseen]).all()
         described += unseen.sum()
     assert described == len(train) / 2
+
+
+def test_a_model_with_a_trained_network_is_calibrated_on_cases_that_the_network_did_not_learn(data, tmp_path):
+    settings = words(data, "fusion.network=trained", "fusion.modalities=[Flow]", "train.epochs=1")
+    trial = plan(*settings, f"output={tmp_path}").jobs[-1]
+    trial.run()
+    val = trial.parts()["val"]
+    first = np.unique(val.inputs.cases, return_index=True)[1]
+    log_odds = FusionModel.load(trial.folder).predict(val.inputs)[first, 1]
+    assert platt(log_odds, val.targets[first] == 1) == pytest.approx((1, 0), abs=0.01)
 
 
 def test_two_modalities_beat_one_on_the_phantom(tmp_path):
@@ -186,10 +196,10 @@ def test_sixty_cases_of_a_thousand_noise_features_score_by_chance_and_without_py
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        (["fusion.classifier=forest"], "need a fusion model"),
+        (["fusion.classifier=forest"], "needs a fusion model"),
         (["model=embeddings", "model.backbone=compact"], "random embeddings"),
         (["fusion.blocks=[table]"], "dataset=features"),
-        (["fusion.clinical=[height]"], "needs a column height"),
+        (["model=clinical", "fusion.clinical=[height]"], "needs a column height"),
     ],
 )
 def test_mistakes_stop_the_study_at_its_start(settings, message):

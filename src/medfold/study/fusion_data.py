@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 import pandas as pd
 
-from medfold.config.schema.dataset import Dataset, Source
+from medfold.config.schema.dataset import Dataset
 from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.radiomics import Radiomics
@@ -23,8 +23,7 @@ from medfold.learners.fusion.gather import add_second_reading, gather
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.store.files import digest, file_digest
 from medfold.study.observer import Observer
-
-SourceT = TypeVar("SourceT", bound=Source)
+from medfold.study.unscored import scored_rows, unscored_sets
 
 
 class FeatureRequest(NamedTuple):
@@ -54,23 +53,19 @@ class Features(NamedTuple):
 
 def keeping_clinical(dataset: Dataset, recipes: Iterable[Recipe]) -> Dataset:
     """The data set with each column that a model uses among its clinical ones, where the audit sees it."""
-    used = [name for recipe in recipes for name in recipe.fusion.clinical]
-
-    def keeping(source: SourceT) -> SourceT:
-        names: dict[str, str] = {}
-        for name in (*source.columns.clinical, *used):
-            names.setdefault(column_key(name), name)
-        columns = msgspec.structs.replace(source.columns, clinical=tuple(names.values()))
-        return msgspec.structs.replace(source, columns=columns)
-
-    external = {name: keeping(source) for name, source in dataset.external.items()}
-    return msgspec.structs.replace(keeping(dataset), external=external)
+    names: dict[str, str] = {}
+    for name in (*dataset.columns.clinical, *(name for recipe in recipes for name in recipe.fusion.clinical)):
+        names.setdefault(column_key(name), name)
+    columns = msgspec.structs.replace(dataset.columns, clinical=tuple(names.values()))
+    return msgspec.structs.replace(dataset, columns=columns)
 
 
 def load_features(
     wanted: FeatureRequest, table: pd.DataFrame, examples: Examples, cache: Path, observer: Observer
 ) -> Features:
     """`examples` hold the pixels that the request asks for."""
+    rows, places = scored_rows(table, unscored_sets(table, wanted.sources, wanted.preprocess))
+    table = table.iloc[rows].reset_index(drop=True)
     inputs = gather(
         table, wanted.sources, wanted.radiomics, cache, partial(observer.progress, "Measuring regions")
     )
@@ -80,9 +75,8 @@ def load_features(
     if wanted.second_reading:
         progress = partial(observer.progress, "Measuring second outlines")
         inputs = add_second_reading(inputs, table, wanted.radiomics, progress)
-    if wanted.preprocess:
-        inputs = replace(inputs, pixels=examples.inputs)
-    return Features(Examples(examples.ids, inputs, examples.targets), _content(inputs, table))
+    for_all = replace(inputs.take(places), pixels=examples.inputs if wanted.preprocess else None)
+    return Features(Examples(examples.ids, for_all, examples.targets), _content(inputs, table))
 
 
 def _content(inputs: FusionInputs, table: pd.DataFrame) -> str:

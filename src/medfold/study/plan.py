@@ -6,6 +6,8 @@ from importlib.metadata import version
 
 from medfold.config.keys import with_values
 from medfold.config.request import UNNAMED, Request
+from medfold.config.schema.fusion import Fusion
+from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.root import Recipe
 from medfold.errors import UserError, first_few
 from medfold.store.files import digest
@@ -18,6 +20,7 @@ from medfold.study.search import Search
 from medfold.study.select import SELECTED
 from medfold.study.trials import CONTROLS, TrialMaker, identity
 from medfold.study.unlabelled import gather_pool
+from medfold.study.unscored import unscored_sets
 
 MAX_TRIALS = 20_000
 _PACKAGES = (
@@ -106,7 +109,12 @@ def _trial_maker(study: StudyFolder, request: Request, data: Prepared) -> TrialM
     recipes = [with_values(recipe, searched) for recipe in request.variants.values() if recipe.fusion.enabled]
     features = {FeatureRequest.of(recipe): data.features(recipe) for recipe in recipes}
     pool = gather_pool(request.network_stages, request.config.dataset, data)
-    return TrialMaker(study, data.cohort.record, request.config.logging, data.folds, examples, features, pool)
+    table, logging = data.cohort.table, request.config.logging
+    unscored: dict[Preprocess | FeatureRequest, dict[str, str]] = {
+        **{settings: unscored_sets(table, Fusion(), settings) for settings in request.preprocessing},
+        **{wanted: unscored_sets(table, wanted.sources, wanted.preprocess) for wanted in features},
+    }
+    return TrialMaker(study, data.cohort.record, logging, data.folds, examples, features, pool, unscored)
 
 
 def named_variants(request: Request) -> dict[str, Recipe]:

@@ -2,28 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 
 from medfold.config.request import Request
-from medfold.config.schema.fusion import Fusion
-from medfold.data.cases import Cases
-from medfold.data.pixels import typical_size
-from medfold.errors import UserError, import_extra
-from medfold.evaluation.decision import can_fit_thresholds
+from medfold.errors import import_extra
 from medfold.learners.network.learner import Needs, NetworkLearner
-from medfold.store.manifest import Task
 from medfold.study.claim import claim
 from medfold.study.collect import collect
-from medfold.study.defaults import complete, with_seeds
 from medfold.study.job import Job
 from medfold.study.launch.local import require_memory, run_locally
 from medfold.study.launch.slurm import require_slurm, run_on_slurm
 from medfold.study.launch.worker import Worker
 from medfold.study.observer import Observer
 from medfold.study.plan import Plan
-from medfold.study.prepare import Prepared, load_cases, prepare
+from medfold.study.prepare import Prepared
 from medfold.study.result import Study
+from medfold.study.settle import settle_request
+from medfold.study.unused import refuse_unused_in_study
 
 _WITHOUT_A_NETWORK = Needs(memory_bytes=5 * 10**8, gpus_here=0)
 
@@ -33,8 +28,9 @@ def run_study(request: Request, command: str, observer: Observer) -> Study:
     with ExitStack() as stack:
         worker = Worker(uses_torch=bool(request.network_stages))
         stack.callback(worker.stop)
-        request, data = _prepare(request, observer)
+        request, data = settle_request(request, observer)
         plan = claim(request, data, command, write=False)
+        refuse_unused_in_study(plan.request, data.cohort)
         checks = [worker.submit(*check) for check in _checks(plan, data)]
         if checks:
             observer.progress("Building the models")
@@ -52,7 +48,10 @@ def run_study(request: Request, command: str, observer: Observer) -> Study:
 
 def plan_study(request: Request, observer: Observer) -> Plan:
     """What `run_study` would do. It writes nothing but the pixel cache."""
-    return claim(*_prepare(request, observer), command="", write=False)
+    request, data = settle_request(request, observer)
+    plan = claim(request, data, command="", write=False)
+    refuse_unused_in_study(plan.request, data.cohort)
+    return plan
 
 
 def _require_extras(request: Request) -> None:
@@ -65,38 +64,6 @@ def _require_extras(request: Request) -> None:
         import_extra("tensorboard", "tensorboard")
     if config.logging.mlflow:
         import_extra("mlflow", "mlflow")
-
-
-def _prepare(request: Request, observer: Observer) -> tuple[Request, Prepared]:
-    cases = load_cases(request.config, observer, request.variants.values())
-    _check_models(request, cases)
-    _check_threshold(request.config.evaluation.threshold, cases.task)
-    side = typical_size(cases.table) if request.network_stages else 0
-    demo = request.config.dataset.source == "phantom" and not request.config.dataset._target_
-    variants = {
-        name: complete(recipe, len(cases.table), side, demo) for name, recipe in request.variants.items()
-    }
-    request = replace(request, variants=variants)
-    data = prepare(cases, request.config, request.preprocessing, observer)
-    return with_seeds(request, len(data.folds), observer), data
-
-
-def _check_models(request: Request, cases: Cases) -> None:
-    fusions = [recipe.fusion for recipe in request.variants.values()]
-    if not any(fusion.enabled for fusion in fusions) and set(fusions) != {Fusion()}:
-        raise UserError("The fusion.* settings need a fusion model. Add model=fusion or model=radiomics.")
-    if not cases.has_images and any(not each.enabled or set(each.blocks) - {"table"} for each in fusions):
-        raise UserError("A table of features has no images for this model. Leave out model=.")
-
-
-def _check_threshold(rule: str, task: Task) -> None:
-    if rule != "default" and not can_fit_thresholds(
-        rule, len(task.classes), not task.multilabel, task.positive_index
-    ):
-        raise UserError(
-            f"evaluation.threshold={rule} needs findings, or two classes of which one is positive. "
-            "Name it in dataset.labels.positive, or leave the threshold at its default."
-        )
 
 
 def _checks(plan: Plan, data: Prepared) -> list[tuple]:

@@ -1,8 +1,8 @@
 """Makes trials, and names each after all that affects its result."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from medfold.config.keys import values_of
@@ -43,6 +43,8 @@ class TrialMaker:
     """All cases under each preprocessing that the study needs, and as thumbnails under None."""
     features: Mapping[FeatureRequest, Features]
     pool: Pool
+    unscored: Mapping[Preprocess | FeatureRequest, Collection[str]]
+    """The external parts that lack what each kind of input is made from."""
 
     def model(self, recipe: Recipe, fold: Fold, seed: int) -> Trial:
         return (self._fusion if recipe.fusion.enabled else self._network)(recipe, fold, seed)
@@ -67,6 +69,7 @@ class TrialMaker:
             builds_on.append(self.pool.digest)
         folder = self.folder(f"{stage.model.backbone}-seed{seed}", fold, identity(stage), seed, builds_on)
         learner = NetworkLearner(stage, self.data.task, seed, self.logging, unlabelled)
+        fold = self._scorable(fold, stage.preprocess)
         return Trial(folder, learner, examples, fold, parents, scores_training=stage.train.score_training)
 
     def _fusion(self, recipe: Recipe, fold: Fold, seed: int) -> Trial:
@@ -80,7 +83,13 @@ class TrialMaker:
             f"{recipe.label}-seed{seed}", fold, settings, seed, names, content, self.data.unit_label
         )
         learner = FusionLearner(recipe, self.data, seed, embedders)
+        fold = self._scorable(fold, wanted)
         return FusionTrial(folder, learner, examples, fold, networks=tuple(job for job, _ in networks))
+
+    def _scorable(self, fold: Fold, inputs: Preprocess | FeatureRequest) -> Fold:
+        return replace(
+            fold, rows={part: fold.rows[part] for part in fold.rows if part not in self.unscored[inputs]}
+        )
 
     def _embedders(
         self, recipe: Recipe, examples: Examples, fold: Fold, seed: int

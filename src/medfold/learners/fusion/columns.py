@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from medfold.data.cases import EXTERNAL, FEATURE, is_external, text_column
+from medfold.data.cases import FEATURE
 from medfold.data.spreadsheet import optional_column
-from medfold.data.text import key, parse_numbers
+from medfold.data.text import as_numbers, is_missing, key, parse_numbers
 from medfold.errors import UserError, first_few
 from medfold.learners.fusion.inputs import Feature
 
@@ -19,17 +19,11 @@ def ready_made_block(table: pd.DataFrame) -> pd.DataFrame:
     names = {name: name.removeprefix(FEATURE) for name in table if name.startswith(FEATURE)}
     if not names:
         raise UserError("fusion.blocks=[table] needs ready-made features. Add dataset=features.")
-    block = table[list(names)].rename(columns=names).astype(float)
-    parts = pd.Series(text_column(table, "partition"), table.index)
-    main = block[~is_external(table)].notna().any()
-    for part, filled in block.notna().groupby(parts).any().iterrows():
-        if str(part).startswith(EXTERNAL) and len(lacking := block.columns[main & ~filled]):
-            raise UserError(f"The set {part} lacks the features {first_few(lacking)}. Add those columns.")
-    return block
+    return table[list(names)].rename(columns=names).astype(float)
 
 
 def clinical_block(table: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
-    return pd.concat([_encode(_find(table, name), name) for name in dict.fromkeys(names)], axis=1)
+    return pd.concat([_encode(find_values(table, name), name) for name in dict.fromkeys(names)], axis=1)
 
 
 def columns_for(
@@ -39,29 +33,32 @@ def columns_for(
     blocks: dict[str, dict[str, pd.Series]] = defaultdict(dict)
     for _, kind, name in features:
         if kind == "table" or (kind == "clinical" and name in clinical):
-            column = _find(table, FEATURE * (kind == "table") + name)
+            column = find_values(table, FEATURE * (kind == "table") + name)
             blocks[kind][name] = parse_numbers(column.fillna("").rename(name))
         elif kind == "clinical":
-            column = _find(table, source := max((c for c in clinical if name.startswith(f"{c}=")), key=len))
+            column = find_values(
+                table, source := max((c for c in clinical if name.startswith(f"{c}=")), key=len)
+            )
             found = column.dropna().map(key) == key(name.removeprefix(f"{source}="))
             blocks[kind][name] = found.astype(float).reindex(table.index)
     return {kind: pd.DataFrame(block) for kind, block in blocks.items()}
 
 
-def _find(table: pd.DataFrame, name: str) -> pd.Series:
+def find_values(table: pd.DataFrame, name: str) -> pd.Series:
     # The cases rename a clinical column that has the name of one of their own.
     found = optional_column(table, f"clinical_{name}", name)
     if found is None:
         raise UserError(f"The model needs a column {name.removeprefix(FEATURE)}. Give a table that has it.")
-    return found.where(found != "")
+    return found.mask(is_missing(found))
 
 
 def _encode(column: pd.Series, name: str) -> pd.DataFrame:
     """The column as numbers, or as a column of 0 and 1 for each of its values."""
-    numbers = pd.to_numeric(column, errors="coerce").astype(float)
-    if numbers.count() == column.count():
+    if column.isna().all():
+        raise UserError(f"The column {name} is empty. Fill it in, or take it out of fusion.clinical.")
+    if (numbers := as_numbers(column)) is not None:
         return numbers.to_frame(name)
-    if numbers.count() >= _MOSTLY * column.count() and numbers.nunique() > 10:
+    if (numbers := as_numbers(column, _MOSTLY)) is not None and numbers.nunique() > 10:
         texts = column[numbers.isna()].dropna().unique()
         raise UserError(
             f"The column {name} holds numbers, but also {first_few(texts)}. "
