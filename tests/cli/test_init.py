@@ -14,7 +14,7 @@ def written():
 
 def test_class_folders_give_two_networks_and_a_word_on_patients(medfold):
     status, text = medfold("init", "scans")
-    assert status == 0 and "benign (20)" in text and "No patient ids" in text
+    assert status == 0 and "benign (20)" in text and "30 groups" in text
     assert (written().config.dataset.source, len(written().variants)) == ("folder", 2)
 
 
@@ -32,7 +32,8 @@ def test_a_tables_columns_are_found_whatever_their_names(medfold):
 
 
 def test_an_unclear_label_is_asked_for_and_no_file_is_overwritten(medfold):
-    pd.read_csv("labels.csv").rename(columns={"label": "Histology"}).to_csv("mine.csv", index=False)
+    table = pd.read_csv("labels.csv").drop(columns="label")
+    table.assign(Histology=["ductal", "lobular"] * 20).to_csv("mine.csv", index=False)
     status, text = medfold("init", "mine.csv")
     assert status == 2 and "--label" in text and "Histology" in text
     assert medfold("init", "mine.csv", "--label", "histology")[0] == 0

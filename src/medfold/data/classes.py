@@ -94,16 +94,21 @@ def sorted_classes(names: Iterable[str]) -> tuple[str, ...]:
     return classes
 
 
+def tells_health(name: str) -> bool:
+    """Whether a name such as `normal`, `no_tumor` or `malignant` can only be a label."""
+    return _severity(name) != 2
+
+
+def _severity(name: str) -> int:
+    spelling = key(name).replace("_", " ")
+    return next((rank for rank, names in _SEVERITY.items() if re.fullmatch(names, spelling)), 2)
+
+
 def _disease(pair: tuple[str, ...]) -> str | None:
     """The class that stands for disease, if the two names tell."""
     if set(pair) == {"0", "1"}:
         return "1"
-    first, second = (
-        next(
-            (rank for rank, names in _SEVERITY.items() if re.fullmatch(names, key(name).replace("_", " "))), 2
-        )
-        for name in pair
-    )
+    first, second = map(_severity, pair)
     return None if first == second else pair[first < second]
 
 

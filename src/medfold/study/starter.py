@@ -85,13 +85,9 @@ def _summary(cases: Cases) -> list[str]:
         for name in task.classes
     }
     classes = first_few((f"{name} ({count:,})" for name, count in counts.items()), 10)
-    if patients := set(text_column(table, "patient")) - {""}:
-        return [f"{len(table):,} images of {len(patients):,} patients: {classes}."]
-    return [
-        f"{len(table):,} images: {classes}.",
-        "No patient ids were found, so only similar images are kept together. If you have ids, name them in",
-        "dataset.columns.patient, or take them from the paths with dataset.pattern: '{label}/{patient}/*'.",
-    ]
+    patients = set(text_column(table, "patient")) - {""}
+    whose = f" of {len(patients):,} patients" * bool(patients)
+    return [f"{len(table):,} images{whose}: {classes}.", *(finding.message for finding in cases.findings)]
 
 
 def _literal(value: Any) -> Any:

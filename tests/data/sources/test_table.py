@@ -21,6 +21,7 @@ def test_a_word_for_missing_is_no_class_unless_kept_and_none_is_one(read, word):
     text = f"image,label,smoker\na,None,{word}\nb,{word},no\nc,,no\nd,Mild,yes\n"
     cases = read(text, columns={"clinical": ["smoker"]})
     assert cases.table["label"].tolist() == ["None", "Mild"]
+    assert cases.table["smoker"].isna().tolist() == [True, False]
     assert "row 3, 4" in cases.findings[0].message
     kept = read(text, labels={"keep": ["None", "Mild", word]})
     assert kept.table["label"].tolist() == ["None", word, "Mild"]

@@ -18,9 +18,6 @@ from medfold.data.sources.series import stack_series
 from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding
 
-# Subfolders that are this small may be patients. Larger ones are subtypes or batches.
-_LARGEST_SUBFOLDER = 0.1
-
 
 def read_folder(source: Source) -> Cases:
     root = image_folder(source.root)
@@ -30,7 +27,7 @@ def read_folder(source: Source) -> Cases:
     if files.empty:
         found = f"only masks, such as {listed[0]}" if listed else "no images"
         raise UserError(f"{root} holds {found}. Point dataset.root at the folder above the class folders.")
-    masks = len(listed) - len(files)
+    copies, masks = len(everything) - len(listed), len(listed) - len(files)
 
     rows = columns_from_paths(files["id"], source.pattern)
     stray = rows["label"] == ""
@@ -43,20 +40,18 @@ def read_folder(source: Source) -> Cases:
     if "split" in rows:
         _refuse_other_parts(rows["split"])
     # Slices that lie loose in a class folder were picked one by one, so they are not stacked.
-    files, findings = stack_series(
-        files.loc[rows.index].assign(folder=rows["subfolder"]), rows["subfolder"] != ""
-    )
+    stackable = rows.pop("subfolder") != ""
+    files, findings = stack_series(files.loc[rows.index], stackable)
     cases = cases_from_rows(rows.loc[files.index], files, root, source)
     counts = {
-        ("nested_copy", "Files left out as a folder holds a second copy of them all"): len(everything)
-        - len(listed),
+        ("nested_copy", "Files left out as they lie in a second copy of their folder"): copies,
         ("masks", "Files taken for masks, and not trained on"): masks,
         ("unlabelled", "Images left out as they are in no class folder"): stray.sum(),
     }
     findings += [
         Finding(kind, f"{text}: {count:,}.", "handled") for (kind, text), count in counts.items() if count
     ]
-    return _keep_subfolders_whole(replace(cases, findings=(*cases.findings, *findings)))
+    return replace(cases, findings=(*cases.findings, *findings))
 
 
 def columns_from_paths(paths: pd.Series, pattern: str | None) -> pd.DataFrame:
@@ -81,16 +76,3 @@ def _refuse_other_parts(folders: pd.Series) -> None:
             f"Beside the training folder there is {first_few(others)}, which is not named val or test. "
             f'Rename it, or leave it out with "dataset.where.split=[{parts}]".'
         )
-
-
-def _keep_subfolders_whole(cases: Cases) -> Cases:
-    """Without patient ids, many small folders within the classes are the best sign of who is who."""
-    table = cases.table
-    sizes = table["folder"][table["folder"] != ""].value_counts()
-    if "patient" in table or sizes.empty or sizes.max() > _LARGEST_SUBFOLDER * len(table):
-        return replace(cases, table=table.drop(columns="folder"))
-    message = (
-        f"Each of the {len(sizes):,} folders within the classes stays in one part. "
-        "If they are patients, set dataset.pattern={label}/{patient}/* for scores per patient."
-    )
-    return replace(cases, findings=(*cases.findings, Finding("subfolders", message, "handled")))

@@ -36,7 +36,7 @@ def files_of_rows(root: Path, located: pd.Series, headers: bool) -> tuple[pd.Dat
         for name in opened["id"].unique()
     }
     images = with_masks(root, sorted({file for listed in inside.values() for file in listed}))
-    stacked, findings = stack_series(images, ~images["id"].isin(inside))
+    stacked, findings = stack_series(images, ~images["id"].isin(inside), {root / name for name in inside})
     stacked = stacked.set_axis(images["id"][stacked.index])
     members = opened["id"].map(inside).explode()
     members = members[members.isin(stacked.index)]

@@ -44,6 +44,10 @@ def candidates(typed: pd.Series, locator: Locator) -> tuple[pd.Series, bool]:
     """
     for cells in _readings(typed.astype(object).str.replace("\\", "/")):
         known = {cell: locator.matches(cell) for cell in cells.unique()}
+        if few := len(known) < len(cells) / 10:  # A column of labels may name class folders.
+            known = {
+                c: [p for p in paths if p == c or p not in locator.folders] for c, paths in known.items()
+            }
         if cells.str.fullmatch(r"\d+").all():  # Spreadsheets drop the zeros of `007`.
             taken = {path for paths in known.values() for path in paths}
             for cell in (cell for cell, paths in known.items() if not paths):
@@ -52,7 +56,7 @@ def candidates(typed: pd.Series, locator: Locator) -> tuple[pd.Series, bool]:
         if any(known.values()):
             return cells.map(known), True
     starting = defaultdict(list)  # `p7` for `p7_left.png` and `p7_right.png`
-    for image in locator.images:
+    for image in [] if few else locator.images:
         name = key(without_extension(image.rpartition("/")[2]))
         for gap in re.finditer("[ ._-]", name):
             starting[name[: gap.start()]].append(image)

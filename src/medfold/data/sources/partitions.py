@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from medfold.data.keys.words import split_words
 from medfold.data.text import column_key
 from medfold.errors import UserError
 
@@ -16,7 +17,7 @@ _NAMES = {
 
 def partition_of(name: str) -> str | None:
     """train, val or test, for a name such as `Validation`, `testset` or `ISIC_Training_Input`."""
-    for spellings in ([column_key(name)], words(name)):
+    for spellings in ([column_key(name)], split_words(name)):
         parts = [
             part
             for part, names in _NAMES.items()
@@ -25,11 +26,6 @@ def partition_of(name: str) -> str | None:
         if len(parts) == 1 or parts == ["train", "val"]:
             return parts[0]
     return None
-
-
-def words(name: str) -> list[str]:
-    """The words of `trainLabels2` or `DR_grade`, in lower case."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def read_partitions(column: pd.Series) -> pd.Series:

@@ -45,6 +45,7 @@ def table_rows(source: Source) -> tuple[pd.DataFrame, Path]:
                 more.assign(split=part).set_axis([f"{row} of the {part} table" for row in more.index])
             )
         rows = pd.concat(tables).fillna("")
+        rows.attrs["notes"] = [note for table in tables for note in table.attrs.get("notes", ())]
     return rows, image_folder(source.root or str(path.parent))
 
 

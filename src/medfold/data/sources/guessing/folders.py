@@ -8,7 +8,7 @@ import pandas as pd
 from medfold.data.sources.files import without_extension
 from medfold.data.sources.folder import columns_from_paths
 from medfold.data.sources.guessing.guess import Guess
-from medfold.data.sources.guessing.labels import MOST_CLASSES
+from medfold.data.sources.layout import MOST_CLASSES
 from medfold.data.sources.partitions import partition_of
 from medfold.data.text import key
 from medfold.errors import UserError, first_few
@@ -25,6 +25,9 @@ def guess_folders(root: Path, images: pd.Series, pattern: str | None) -> Guess:
     numbered = sizes.index.astype(str).str.contains(r"\d\d").sum() > max(0.9 * len(sizes), MOST_CLASSES / 2)
     if not pattern and (len(sizes) < 2 or numbered):
         raise _no_classes(root, images, list(sizes.index) if numbered else [])
+    below = rows["subfolder"].unique()
+    if not pattern and len(sizes) < len(below) <= MOST_CLASSES and all(below):
+        guess.remarks["dataset.root"] = f"If the classes are {first_few(below, 3)}, set dataset.pattern."
     if "split" in rows:
         folders = sorted(rows["split"].unique())
         if others := [name for name in folders if not partition_of(name)]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from medfold.data.sources.files import Locator
+from medfold.data.sources.layout import columns_from_folders
 from medfold.data.sources.locate import candidates, narrow
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.nested import lineage
@@ -14,7 +15,17 @@ from medfold.data.sources.table import folder_hints
 from medfold.data.spreadsheet import read_spreadsheet
 from medfold.imaging.read import is_image_file
 
-LABEL_NAMES = ("label", "labels", "class", "classification", "target", "diagnosis", "outcome", "category")
+LABEL_NAMES: tuple[str, ...] = (
+    "label",
+    "labels",
+    "class",
+    "classification",
+    "target",
+    "diagnosis",
+    "outcome",
+    "category",
+)
+LABEL_NAMES += ("class_name", "diagnostic", "dx", "finding", "findings", "pathology")
 _KNOWN_HEADERS = {
     "nih": {"Image Index", "Finding Labels"},
     "chexpert": {"Path", "Enlarged Cardiomediastinum"},
@@ -36,6 +47,8 @@ class ImageTable:
     """Other columns that name the same images, or their folders."""
     files: set[str]
     """The images that the table names."""
+    folders: pd.Series
+    """The class folder of each row's image, if there are such."""
     complete: bool
     known_source: str | None = None
 
@@ -78,7 +91,9 @@ def image_table(path: Path, locator: Locator, label: str | None) -> ImageTable |
     synonyms = [name for name in ranked if name not in images and named[name].nunique() > len(rows) / 10]
     masks.sort(key=lambda name: (rows[name] == "").sum())
     images = [name for name in rows if name in images]
-    return ImageTable(path, rows, root, images, masks, synonyms, taken, bool(found.map(bool).all()), known)
+    folders = columns_from_folders(paths[images[0]].str[0].dropna().astype(object))["label"]
+    complete = bool(found.map(bool).all())
+    return ImageTable(path, rows, root, images, masks, synonyms, taken, folders, complete, known)
 
 
 def _paths(

@@ -1,22 +1,36 @@
 """Guesses which columns of a table hold the labels."""
 
 import itertools
+import re
+from collections.abc import Hashable
 
 import pandas as pd
 
+from medfold.data.keys.words import split_words
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import LABEL_NAMES, ImageTable
 from medfold.data.sources.label_cells import MEANINGS
-from medfold.data.sources.partitions import partition_of, words
+from medfold.data.sources.layout import MOST_CLASSES
+from medfold.data.sources.partitions import partition_of
 from medfold.data.spreadsheet import find_column, optional_column
 from medfold.data.text import column_key, is_missing, key, unify
 from medfold.errors import UserError, first_few
 
-MOST_CLASSES = 20
 DEMOGRAPHICS = {"age", "sex", "gender", "male", "female"}
-_LABEL_WORDS = {*LABEL_NAMES, "dx", "finding", "findings", "pathology", "disease", "grade", "level"}
-_LABEL_WORDS |= {"cancer", "malignant", "malignancy", "tumor", "tumour"}
-_NEVER_LABELS = DEMOGRAPHICS | {"fold", "split", "site", "hospital", "view", "side", "laterality", "eye"}
+_LABEL_WORDS = {
+    *LABEL_NAMES,
+    "disease",
+    "grade",
+    "level",
+    "cancer",
+    "malignant",
+    "malignancy",
+    "tumor",
+    "tumour",
+}
+_NEVER_LABELS = {*DEMOGRAPHICS, "fold", "split", "site", "hospital", "center", "centre", "source", "folder"}
+_NEVER_LABELS |= {"view", "side", "laterality", "eye", "modality", "history", "operator", "machine", "train"}
+_MARKS = {"0", "1", "-1"}
 _MANY_FINDINGS = 5
 
 
@@ -26,41 +40,34 @@ class NoLabels(UserError):
 
 def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
     rows = table.rows.drop(columns=[*table.images, *table.masks])
-    guess = Guess()
     if chosen:
-        names = [chosen] if optional_column(rows, chosen) is not None else chosen.split(",")
-        try:
-            names = [str(find_column(rows, name.strip()).name) for name in names]
-        except UserError as error:
-            raise NoLabels(f"In {table.path}: {error}") from error
-        if len(names) > 1:
-            return _findings(rows[names])
-        guess.set_column("label", names[0])
-        return guess
-
+        return _chosen(rows, chosen, table)
     values = {name: set(unify(cells[~is_missing(cells)])) for name, cells in rows.items()}
-    usable = [name for name in rows if not _NEVER_LABELS & set(words(name)) and _no_parts(values[name])]
-    few = [name for name in usable if 2 <= len(values[name]) <= MOST_CLASSES or _joined(values[name])]
-    few = [name for name in few if len(values[name]) < len(rows)]
-    exact = [name for wanted in LABEL_NAMES for name in usable if column_key(name) == wanted]
-    exact = [name for name in exact if len(values[name]) > 1]
-    likely = [name for name in few if _LABEL_WORDS & set(words(name)) and name not in exact]
-    likely.sort(key=lambda name: (all(map(str.isdigit, values[name])), len(words(name))))
-    runs = itertools.groupby(
-        rows, lambda name: name in usable and {*map(key, values[name])} <= MEANINGS.keys()
-    )
-    marks = max(([n for n in run if values[n]] for is_marks, run in runs if is_marks), key=len, default=[])
+    usable = [
+        name for name in rows if _NEVER_LABELS.isdisjoint(split_words(name)) and _no_parts(values[name])
+    ]
+    varied = [name for name in usable if len(values[name]) > 1]
+    few = [name for name in varied if len(values[name]) <= min(MOST_CLASSES, len(rows) - 1)]
+    named = [name for wanted in LABEL_NAMES for name in varied if column_key(name) == column_key(wanted)]
+    marks = _longest_run(rows, [name for name in usable if {*map(key, values[name])} <= _MARKS], values)
     one_hot = _one_hot(rows[marks])
+    likely = [name for name in few if not _LABEL_WORDS.isdisjoint(split_words(name))]
+    likely.sort(key=lambda name: (all(map(str.isdigit, values[name])), len(split_words(name))))
+    likely += [name for name in few if any(map(_is_diagnosis, values[name]))]
 
-    if not set(exact) & set(few) and (one_hot or len(marks) >= _MANY_FINDINGS):
-        return _findings(rows[one_hot or marks])
-    if named := sorted(exact, key=lambda name: name not in few) + likely:
-        guess.set_column("label", named[0], named[1:])
-    elif len(marks) > 1 and set(few) <= set(marks):
-        return _findings(rows[marks])
-    elif len(few) == 1 and len(rows.columns) - len(table.synonyms) == 1:
-        guess.set_column("label", few[0])
-    else:
+    # From the surest sign to the weakest. A list within a list is a column for each class or finding.
+    signs: list[list[str] | list[list[str]]] = [
+        [n for n in named if (n in few or _repeat(values[n], len(rows)))],
+        [one_hot] if one_hot else [],
+        [name for name in few if _same_division(rows[name], table.folders)],
+        [marks] if len(marks) >= _MANY_FINDINGS else [],
+        likely,
+        named,
+        [marks] if len(marks) > 1 and set(few) <= set(marks) else [],
+        few if len(rows.columns) - len(table.synonyms) == 1 else [],
+    ]
+    found = [choice for sign in signs for choice in sign]
+    if not found:
         listed = first_few(few or rows, 20)
         several = " Join the columns of several findings with commas." * (len(marks) > 1)
         raise NoLabels(
@@ -68,7 +75,38 @@ def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
             if listed
             else f"{table.path} names images, but has no column of labels."
         )
+    if isinstance(found[0], list):
+        return _findings(rows[found[0]])
+    guess = Guess()
+    guess.set_column("label", found[0], list(dict.fromkeys(n for n in found if isinstance(n, str)))[1:])
     return guess
+
+
+def _chosen(rows: pd.DataFrame, chosen: str, table: ImageTable) -> Guess:
+    names = [chosen] if optional_column(rows, chosen) is not None else chosen.split(",")
+    try:
+        names = [str(find_column(rows, name.strip()).name) for name in names]
+    except UserError as error:
+        raise NoLabels(f"In {table.path}: {error}") from error
+    if len(names) > 1:
+        return _findings(rows[names])
+    guess = Guess()
+    guess.set_column("label", names[0])
+    return guess
+
+
+def _longest_run(rows: pd.DataFrame, among: list[str], values: dict[Hashable, set[str]]) -> list[str]:
+    runs = (list(run) for is_among, run in itertools.groupby(rows, among.__contains__) if is_among)
+    return max(([name for name in run if values[name]] for run in runs), key=len, default=[])
+
+
+def _same_division(cells: pd.Series, folders: pd.Series) -> bool:
+    pairs = pd.concat([cells, folders], axis=1, join="inner").drop_duplicates()
+    return len(pairs) > 1 and (pairs.nunique() == len(pairs)).all()
+
+
+def _is_diagnosis(value: str) -> bool:
+    return bool(re.fullmatch(r"(ab)?normal|healthy|benign|malignant", key(value)))
 
 
 def _findings(cells: pd.DataFrame) -> Guess:
@@ -91,8 +129,9 @@ def _one_hot(cells: pd.DataFrame) -> list[str]:
     return []
 
 
-def _joined(values: set[str]) -> bool:
-    return any("|" in value for value in values)
+def _repeat(values: set[str], rows: int) -> bool:
+    """Many classes, or combinations of findings, but no free text."""
+    return len(values) < rows / 4 or any("|" in value for value in values)
 
 
 def _no_parts(values: set[str]) -> bool:

@@ -37,8 +37,10 @@ def guess_source(path: Path, label: str | None) -> Guess:
     if label and "{label}" in label:
         return guess_folders(path, images, label)
 
-    names = list_files(path, lambda file: file.suffix.lower() in SUFFIXES and not file.name.startswith("~"))
-    names = sorted(names, key=lambda name: name.count("/"))[:_MOST_TABLES]
+    names = list_files(
+        path, lambda file: file.suffix.lower() in (*SUFFIXES, ".txt") and not file.name.startswith("~")
+    )
+    names = sorted(names, key=lambda name: (name.endswith(".txt"), name.count("/")))[:_MOST_TABLES]
     tables, refusals = _labelled_tables([path / name for name in names], locator, label)
     folders = None
     with suppress(UserError):
@@ -46,8 +48,8 @@ def guess_source(path: Path, label: str | None) -> Guess:
     if tables and (folders is None or sum(len(table.files) for table in tables) >= len(images) / 2):
         return _from_tables(tables, label)
     if folders:
-        if names:
-            folders.remarks["dataset"] = f"Not used: {first_few(names)}. To use a table, run init on it."
+        if unused := [name for name in names if not name.endswith(".txt")]:
+            folders.remarks["dataset"] = f"Not used: {first_few(unused)}. To use a table, run init on it."
         return folders
     if refusals:
         raise refusals[0]
@@ -79,7 +81,7 @@ def _labelled_tables(
         try:
             table = image_table(path, locator, label)
         except UserError as error:
-            unread.append(error)
+            unread += [error] * (path.suffix != ".txt")  # Most such files are notes.
             continue
         if table and "submission" not in path.name.lower():
             try:

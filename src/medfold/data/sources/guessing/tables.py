@@ -5,10 +5,13 @@ import os
 import pandas as pd
 
 from medfold.config.schema.dataset import Columns
+from medfold.data.keys.columns import names_an_id
+from medfold.data.keys.words import split_words
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import ImageTable
-from medfold.data.sources.guessing.labels import DEMOGRAPHICS, MOST_CLASSES, guess_labels
-from medfold.data.sources.partitions import partition_of, words
+from medfold.data.sources.guessing.labels import DEMOGRAPHICS, guess_labels
+from medfold.data.sources.layout import MOST_CLASSES
+from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.rows import role_column
 from medfold.data.spreadsheet import optional_column
 from medfold.data.text import as_numbers, is_missing
@@ -56,7 +59,9 @@ def guess_table(table: ImageTable, label: str | None, parts: dict[str, ImageTabl
 
 
 def _combine(guess: Guess, varying: list[str]) -> None:
-    annotators = [name for name in varying if _ANNOTATORS & set(words(name)) and name not in guess.columns]
+    annotators = [
+        name for name in varying if _ANNOTATORS & set(split_words(name)) and name not in guess.columns
+    ]
     if annotators:
         guess.set_column("annotator", annotators[0])
     remark = "An image has several rows, and gets each label that any of them gives. Or: majority."
@@ -69,11 +74,10 @@ def _offer_clinical(guess: Guess, rows: pd.DataFrame) -> None:
     for name, cells in rows.items():
         count = cells[~is_missing(cells)].nunique()
         repeats = count <= min(MOST_CLASSES, len(cells) / 2)
-        is_id = {"id", "uid", "index", "unnamed", "number", "name"} & set(words(str(name)))
-        if count > 1 and not is_id and (repeats or as_numbers(cells, 0.9) is not None):
+        if count > 1 and not names_an_id(str(name)) and (repeats or as_numbers(cells, 0.9) is not None):
             offered.append(str(name))
     if offered:
-        kept = [name for name in offered if DEMOGRAPHICS & set(words(name))]
+        kept = [name for name in offered if DEMOGRAPHICS & set(split_words(name))]
         others = first_few((name for name in offered if name not in kept), 30)
         remark = "For the cohort table and subgroups." + f" Could also hold: {others}." * bool(others)
         guess.set("dataset.columns.clinical", kept, remark)
