@@ -9,6 +9,7 @@ import pytest
 
 import medfold
 from medfold.deploy import export, onnx_graph
+from medfold.evaluation.calibration import Calibration
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_int8_is_smaller_and_reports_its_loss(two_findings, tmp_path):
 
 
 def test_a_graph_that_differs_from_pytorch_is_not_written(moved, tmp_path, monkeypatch):
-    monkeypatch.setattr(export, "convert", lambda model, scale: onnx_graph.convert(model, 1.05 * scale))
+    monkeypatch.setattr(export, "convert", lambda model, _: onnx_graph.convert(model, Calibration(50)))
     with pytest.raises(medfold.UserError, match="differs from PyTorch"):
         medfold.export(moved, tmp_path / "model.onnx", fold=0)
     assert not (tmp_path / "model.onnx").exists()

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from medfold.evaluation import bootstrap
-from medfold.evaluation.metrics import METRICS, measure
+from medfold.evaluation.metrics import METRICS, figures, measure, totals
 
 AUC, SENSITIVITY = (METRICS.index("auc"), -1), (METRICS.index("sensitivity"), -1)
 
@@ -21,7 +21,7 @@ def patients():
 
 def test_weighting_a_case_equals_repeating_it(binary, patients):
     scored, weights = binary(*patients), np.random.default_rng(1).poisson(1, (80, 3))
-    weighted = measure(scored, partial(bootstrap._tally, weights.astype(np.float32)))
+    weighted = figures(totals(scored, partial(bootstrap._tally, weights.astype(np.float32))), scored)
     repeated = [measure(scored.where(np.repeat(scored.cases, column))) for column in weights.T]
     np.testing.assert_allclose(weighted, np.concatenate(repeated, axis=-1), rtol=1e-4)
 
@@ -30,6 +30,17 @@ def test_copies_of_images_and_of_seeds_do_not_narrow_the_interval(binary, estima
     single = estimate_of(binary(*patients))
     copies = binary(*(np.repeat(values, 6) for values in (*patients, np.arange(80))))
     np.testing.assert_allclose(estimate_of(copies, copies, copies).interval, single.interval, atol=1e-5)
+
+
+def test_seeds_that_differ_in_skill_widen_the_interval(binary, estimate_of, patients):
+    ill, scores = patients
+    equal, unequal = (
+        np.diff(
+            np.array(estimate_of(*(binary(ill, scores + gain * ill) for gain in gains)).interval)[:, *AUC]
+        )
+        for gains in ((0, 0, 0), (-1, 0, 1))
+    )
+    assert unequal > 2 * equal
 
 
 def test_resamples_taken_in_blocks_give_the_same_interval(binary, estimate_of, patients, monkeypatch):
@@ -64,9 +75,35 @@ def test_an_undefined_figure_has_no_interval(binary, estimate_of):
     assert np.isnan(estimate.mean[AUC])
 
 
-def test_intervals_cover_and_tests_hold_their_level_with_clustered_patients():
-    """A small run of the benchmark. With 150 studies, 95% and 5% are each known to about 2 points."""
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "scripts/benchmarks/coverage.py"))
-    rates = benchmark["simulate"](benchmark["Scenario"]("small", patients=60, folds=3, seeds=2), studies=150)
-    assert all(0.9 <= rate < 0.99 for name, rate in rates.items() if name.startswith("covers")), rates
-    assert all(0 < rate <= 0.09 for name, rate in rates.items() if name.startswith("rejects")), rates
+@pytest.fixture(scope="module")
+def benchmark():
+    return runpy.run_path(str(Path(__file__).parents[2] / "scripts/benchmarks/coverage.py"))
+
+
+@pytest.mark.parametrize(
+    ("split", "settings"),
+    [
+        ("KFOLD", {"patients": 120, "signal": 0}),
+        ("HOLDOUT", {"patients": 300, "signal": 1.5, "most_images": 6, "seeds": 3, "seed_effect": 2}),
+    ],
+)
+def test_intervals_and_tests_hold_their_rates_with_trained_models(benchmark, split, settings):
+    """A small run of the benchmark. The bootstrap alone fails it."""
+    scenario = benchmark["Scenario"]("small", benchmark[split], **settings)
+    rates = benchmark["simulate"](scenario, studies=80, resamples=100)
+    assert all(rate >= 0.92 for name, rate in rates.items() if name.startswith("covers")), rates
+    assert all(rate <= 0.08 for name, rate in rates.items() if name.startswith("rejects")), rates
+    assert 1.1 < rates["width"] < 1.5
+
+
+def test_models_that_hardly_depend_on_their_training_patients_pay_little_for_it(benchmark):
+    def factor(**settings):
+        study = benchmark["Study"](
+            benchmark["Scenario"]("", benchmark["KFOLD"], 300, **settings), random, 100
+        )
+        estimate = study.train(settings["signal"])[0]
+        return estimate.training_factor(estimate.influences)[AUC]
+
+    random = np.random.default_rng(0)
+    assert factor(signal=2, features=2) < 1.15
+    assert 1.6 < factor(signal=0, features=100) <= 2

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from medfold.evaluation.delong import auc_components, delong_interval
-from medfold.evaluation.significance import compare, corrected_t_test, delong_test, holm, mcnemar_test
+from medfold.evaluation.significance import compare, delong_test, holm, mcnemar_test
 
 
 @pytest.fixture
@@ -41,15 +41,6 @@ def test_delongs_paired_test_equals_procs(asah, first, second, z, p):
 def test_mcnemar_is_the_binomial_test_of_the_discordant_cases(wins, losses):
     first, second = np.array([(1, 0)] * wins + [(0, 1)] * losses + [(1, 1), (0, 0)] * 20, bool).T
     assert mcnemar_test(first, second) == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
-
-
-def test_the_corrected_t_test_widens_students():
-    differences = np.array([0.02, 0.05, -0.01, 0.04, 0.03])
-    plain = stats.ttest_1samp(differences, 0)
-    assert corrected_t_test(differences, 0).p == pytest.approx(plain.pvalue)
-    # 1/5 + 1/4 is 1.5 squared times 1/5.
-    assert corrected_t_test(differences, 1 / 4).p == pytest.approx(2 * stats.t.sf(plain.statistic / 1.5, 4))
-    assert np.isnan(corrected_t_test(np.array([0.1, np.nan]), 1 / 4).p)
 
 
 def test_holm():

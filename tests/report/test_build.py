@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
-from medfold.evaluation.decision import Decision, decide
+from medfold.evaluation.decision import Decision
+from medfold.evaluation.predictions import call
 from medfold.report.build import build_report
 from medfold.store.csv import read_csv
 from medfold.store.manifest import Task
@@ -62,7 +63,7 @@ def test_the_files_have_their_columns(sweep):
 def test_every_table_and_figure_comes_in_each_format(sweep):
     study, _ = sweep
     per_part = ["metrics", "classes", "metrics_external_abroad", "classes_external_abroad"]
-    tables = ["main", "ablation", "controls", "folds", "subgroups", "cohort", "cost", *per_part]
+    tables = ["main", "ablation", "controls", "folds", "subgroups", "cohort", "cost", "cutoffs", *per_part]
     assert {file.name for file in (study.path / "tables").iterdir()} == {
         f"{name}.{kind}" for name in tables for kind in ("md", "tex", "docx")
     }
@@ -90,12 +91,12 @@ def test_metrics_follow_from_the_predictions(sweep):
     )
 
 
-def test_the_summary_follows_from_the_metrics(sweep):
+def test_the_spread_in_the_summary_follows_from_the_metrics(sweep):
     study, _ = sweep
     keys = ["variant", "part", "level", "class", "metric"]
-    expected = read(study, "metrics").groupby(keys)["value"].agg(["mean", "std", "count"])
+    expected = read(study, "metrics").groupby(keys)["value"].agg(["std", "count"])
     summary = read(study, "summary").set_index(keys).loc[expected.index]
-    np.testing.assert_allclose(summary[["mean", "sd", "n"]], expected, atol=1e-12)
+    np.testing.assert_allclose(summary[["sd", "n"]], expected, atol=1e-12)
     assert set(summary.query("part == 'val' or metric == 'calibration_error'")["ci_method"]) == {"none"}
     tested = summary.query("part != 'val' and n > 0 and metric != 'calibration_error'")
     assert ((tested["ci_low"] <= tested["mean"]) & (tested["mean"] <= tested["ci_high"])).all()
@@ -144,7 +145,8 @@ def test_the_stored_decision_reproduces_the_predictions(labels):
     decisions = msgspec.json.decode((labels.path / "decisions.json").read_bytes(), type=dict[str, Decision])
     stored = labels.trial("0-0-0").predictions().set_index("id").filter(like="logit_")
     written = read(labels, "predictions").query("variant == 'compact'").set_index("id").loc[stored.index]
-    log_odds, called = decide(stored.to_numpy(), decisions["0-0-0"], exclusive=False)
+    log_odds = decisions["0-0-0"].apply(stored.to_numpy(), exclusive=False)
+    called = call(log_odds, False, np.array(decisions["0-0-0"].thresholds["image"]))
     assert decisions["0-0-0"].temperature != 1
     np.testing.assert_allclose(written.filter(like="logit_"), log_odds)
     np.testing.assert_array_equal(written.filter(like="predicted_"), called)

@@ -6,11 +6,12 @@ def test_studies_of_the_same_cases_are_paired_whatever_their_order(make_study, t
     first, second = (make_study(folds=1, images=1, patients=150) for _ in range(2))
     write_csv(second.path / "cases.csv", second.cases().sample(frac=1, random_state=0))
     table = compare_studies([first, second], tmp_path)
-    assert [row[3:6] for row in table.rows] == [
-        ["+0.000 (+0.000, +0.000)", test, "1.000"] for test in ("DeLong", "McNemar")
+    assert [row[3:7] for row in table.rows] == [
+        ["+0.000 (+0.000, +0.000)", test, "1.000", "these models"] for test in ("DeLong", "McNemar")
     ]
     page = (tmp_path / "report.html").read_text()
     assert "paired on the 50 images that both studies tested." in page
+    assert "This compares these models, not their recipes." in page
     assert "The data is synthetic." in page
     assert str(first.path.parent) not in page
 

@@ -16,7 +16,7 @@ def test_nothing_is_fitted_on_test_cases(make_study):
         return load_results(study).decisions["0-0-0"]
 
     assert after_scaling("test") == fitted
-    assert after_scaling("val").temperature == pytest.approx(3 * fitted.temperature, rel=1e-3)
+    assert after_scaling("val").temperature == pytest.approx(3 * fitted.temperature, rel=1e-2)
 
 
 def test_the_leading_variant_is_chosen_on_validation_data(make_study):

@@ -6,13 +6,13 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.root import Recipe
+from medfold.evaluation.predictions import confusion
 from medfold.report import clinical, notes
-from medfold.report.figures.confusion import confusion_counts
 from medfold.report.load import load_results
 from medfold.report.page.methods import methods
 from medfold.report.page.recipe import describe
 from medfold.report.records import predictions_table
-from medfold.report.tables.cohort import cohort_table, subgroups_table
+from medfold.report.tables.cohort import cohort_table
 from medfold.report.tables.differences import ablation_table, controls_table
 from medfold.report.tables.scores import folds_table, main_table, metrics_table
 from medfold.report.text import without_paths
@@ -26,17 +26,28 @@ def records(table):
 
 def mean_auc(predictions):
     trials = predictions.query("part == 'test'").groupby(["fold", "seed"])
-    return np.mean([roc_auc_score(trial["label"], trial["logit_malignant"]) for _, trial in trials])
+    aucs = [roc_auc_score(trial["label"], trial["logit_malignant"]) for _, trial in trials]
+    return np.average(aucs, weights=trials.size())
 
 
 def test_variants_are_compared_on_the_folds_that_both_finished(make_study):
     results = load_results(make_study(skills={"base": 1.0, "other": 2.0}, failed=[("other", 0)]))
     shared = predictions_table(results).query("fold > 0")
     gain = mean_auc(shared.query("variant == 'other'")) - mean_auc(shared.query("variant == 'base'"))
-    row = records(ablation_table(results))[0]
-    assert (row["Variant"], row["Test"]) == ("other *", "paired bootstrap")
+    row = records(ablation_table(results))[2]
+    assert (row["Variant"], row["Per"], row["Test"]) == ("other *", "image", "paired bootstrap")
     assert row["Difference (95% CI)"].startswith(f"{gain:+.3f} (")
-    assert 0 < float(row["Fold p"]) <= 1
+    assert [name for name in row if name.endswith("p")] == ["p"]
+
+
+@pytest.mark.parametrize(
+    ("folds", "seeds", "subject"),
+    [(1, (0,), "these models"), (1, (0, 1, 2), "recipes"), (3, (0,), "recipes")],
+)
+def test_one_seed_on_one_split_makes_no_claim_about_recipes(make_study, folds, seeds, subject):
+    table = ablation_table(load_results(make_study(skills={"a": 1, "b": 2}, folds=folds, seeds=seeds)))
+    assert {row["Compares"] for row in records(table)} == {subject}
+    assert ("no claim about their recipes" in " ".join(table.notes)) == (subject != "recipes")
 
 
 def test_independent_cases_get_delong_and_mcnemar(make_study):
@@ -65,19 +76,8 @@ def test_an_ensemble_scores_the_mean_probability_of_each_folds_seeds(make_study)
     assert list(joined.of("compact").trials) == [(0, 3), (1, 3), (2, 3)]
     seeds = [expit(single.of("compact").trials[1, seed].log_odds) for seed in (3, 4, 5)]
     assert expit(joined.of("compact").trials[1, 3].log_odds) == pytest.approx(np.mean(seeds, axis=0))
-    assert joined.decisions == single.decisions
+    assert joined.decisions["0-1-4"].temperature == single.decisions["0-1-4"].temperature
     assert "mean probability of 3 seeds" in notes.decisions(joined)
-
-
-def test_a_subgroups_score_is_that_of_its_images(make_study):
-    study = make_study(patients=150)
-    results = load_results(study)
-    women = predictions_table(results).merge(study.cases().query("Gender == 'F'")[["id"]])
-    rows = {row["Subgroup"]: row for row in records(subgroups_table(results))}
-    assert rows["Gender: F"]["AUC (95% CI)"].startswith(
-        f"{mean_auc(women[women['variant'] == 'compact']):.3f}"
-    )
-    assert {"Patient Age: 40 to 59", "site: north"} < rows.keys()
 
 
 def test_the_cohort_counts_patients_and_shows_no_rare_value(make_study):
@@ -91,14 +91,15 @@ def test_the_cohort_counts_patients_and_shows_no_rare_value(make_study):
     ages = cases.drop_duplicates("patient")["Patient Age"].astype(int)
     assert (rows["Images"], rows["Patients"], rows["Images: benign"]) == ("180", "60", "90 (50%)")
     assert rows["Patient Age"] == f"{ages.mean():.1f} ± {ages.std():.1f}"
-    assert sorted(list(rows)[5:]) == ["Gender: M", "Gender: all others", "Gender: f"]
+    assert len(list(rows)[5:]) == 1  # The rare value is hidden, and so is one of the two others.
+    assert list(rows)[5] in ("Gender: M", "Gender: f")
 
 
 def test_the_confusion_matrix_counts_an_image_once(make_study):
     results = load_results(make_study(seeds=(0, 1, 2)))
     tested = predictions_table(results).query("variant == 'compact' and part == 'test'")
     expected = confusion_matrix(tested["label"], tested["predicted"]) / 3
-    np.testing.assert_allclose(confusion_counts(results.of("compact").trials), expected)
+    np.testing.assert_allclose(confusion(results.of("compact").trials), expected)
 
 
 def test_a_search_shows_each_folds_winner(make_study):

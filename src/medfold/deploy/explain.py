@@ -16,7 +16,6 @@ from medfold.deploy.predict import score
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few, suggest
 from medfold.evaluation.arrays import sigmoid
-from medfold.evaluation.pooling import mean_log_odds
 from medfold.evaluation.predictions import call
 from medfold.report.formats.write import write_table
 from medfold.report.table import Table
@@ -62,7 +61,7 @@ def held_out_cases(trained: Trained, target: str | None) -> pd.DataFrame:
     for number, member in enumerate(trained.members()):
         stored = member.trials[0].predictions().query("part == 'test'")
         cases = known.loc[stored["id"]].reset_index()
-        log_odds = member.calibrate(stored.drop(columns=["part", "id"]).to_numpy()[np.newaxis])[0]
+        log_odds = member.combine(stored.drop(columns=["part", "id"]).to_numpy()[np.newaxis])
         verdicts = _verdicts(member, log_odds, target, targets(cases, trained.task))
         origin = {"fold": member.entries[0].fold, "seed": member.entries[0].seed, "trial": number}
         tables.append(cases[["id", "patient", "group"]].assign(**origin).join(verdicts))
@@ -80,7 +79,7 @@ def new_cases(
     log_odds, errors = score(trained, cases, observer)
     if (errors != "").all():
         raise UserError(f"No input can be read: {first_few(errors, 3)}")
-    verdicts = _verdicts(trained, mean_log_odds(log_odds), target)
+    verdicts = _verdicts(trained, log_odds, target)
     return cases.join(verdicts[errors == ""]).assign(outcome="inputs", error=errors)
 
 
@@ -92,7 +91,7 @@ def _verdicts(
     if target is not None and target not in task.classes:
         raise UserError(f"The study has no class {target}. {suggest(target, task.classes)}")
     names = np.array(task.classes, dtype=object)
-    first = (log_odds - thresholds).argmax(axis=1)
+    first = call(log_odds, True, thresholds).argmax(axis=1)
     explained = first if target is None else np.full(len(rows), task.classes.index(target))
 
     def finding(present: np.ndarray) -> np.ndarray:

@@ -18,10 +18,11 @@ from medfold.deploy.onnx_int8 import quantise
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.evaluation.arrays import sigmoid
-from medfold.evaluation.pooling import mean_log_odds
 from medfold.imaging.windows import WINDOWS
 from medfold.learners.network.batches import to_images
 from medfold.learners.network.model import ModelCard
+from medfold.report.cohort import IMAGE
+from medfold.report.text import describe_cutoffs
 from medfold.store.files import write_bytes
 from medfold.study.observer import Observer
 
@@ -48,22 +49,23 @@ def export(trained: Trained, output: Path, int8: bool, observer: Observer) -> Ex
     if output.suffix.lower() != ".onnx":
         raise UserError(f"Name a file that ends in .onnx, as in -o model.onnx, in place of {output}.")
     observer.say(f"Model: {trained.description}")
+    observer.say(describe_cutoffs(trained.task, {IMAGE: trained.thresholds()}))
     cases = study_cases(trained) if int8 else None
-    images, thresholds = _test_images(card), sigmoid(trained.thresholds())
+    images = _test_images(card)
     members, expected = [], []
     for number, (trial, decision) in enumerate(zip(trained.trials, trained.decisions, strict=True)):
         observer.progress("Converting", number, len(trained.trials))
         model = load_network(trial, "cpu")
         expected.append(model.log_odds(model.network(to_images(torch.tensor(images)))))
-        members.append(convert(model, decision.temperature))
-    whole = assemble(members, card, thresholds)
-    difference = _check(whole, images, sigmoid(mean_log_odds(trained.calibrate(np.stack(expected)))))
+        members.append(convert(model, decision))
+    whole = assemble(members, card, trained.decision)
+    difference = _check(whole, images, sigmoid(trained.combine(np.stack(expected))))
 
     loss = None
     if cases is not None:
         observer.progress("Quantising")
         results = [quantise(*pair, cases) for pair in zip(members, trained.members(), strict=True)]
-        whole = assemble([small for small, _ in results], card, thresholds)
+        whole = assemble([small for small, _ in results], card, trained.decision)
         open_session(whole).run(None, {"image": images})  # No file is written that would not run.
         loss = pd.DataFrame([figures for _, figures in results])
     onnx.helper.set_model_props(whole, _metadata(trained, card, int8))
@@ -129,7 +131,8 @@ def _metadata(trained: Trained, card: ModelCard, int8: bool) -> dict[str, str]:
         "classes": card.task.classes,
         "task": card.task.kind,
         "positive": card.task.positive,
-        "thresholds": sigmoid(trained.thresholds()).tolist(),
+        "thresholds": list(trained.cutoffs().values()),
+        "cutoffs": {level: trained.cutoffs(level) for level in trained.decision.thresholds},
         "input": _describe_input(card),
         "preprocess": card.preprocess,
         "frames": trained.settings.dataset.frames,

@@ -15,30 +15,41 @@ import torch
 from torch import Tensor, nn
 
 from medfold.errors import UserError, import_extra
+from medfold.evaluation.arrays import sigmoid
+from medfold.evaluation.calibration import Calibration
+from medfold.evaluation.decision import Decision
 from medfold.learners.network.model import ModelCard, NetworkModel
+from medfold.report.cohort import IMAGE
 
 OPSET = 20
 """The first with GELU."""
+_CALL_CLASS = """
+    probabilities = Softmax(logits)
+    margins = Div(probabilities, thresholds)
+    predicted = ArgMax<axis=1, keepdims=0>(margins)"""
+_CALL_FINDINGS = """
+    pairs = Softmax(logits)
+    present = Constant<value_int=1>()
+    probabilities = Gather<axis=2>(pairs, present)
+    predicted = Greater(probabilities, thresholds)"""
 
 
 class _Calibrated(nn.Module):
-    def __init__(self, model: NetworkModel, temperature: float) -> None:
+    def __init__(self, model: NetworkModel, calibration: Calibration) -> None:
         super().__init__()
-        self.network, self.temperature, self.multilabel = (
-            model.network,
-            temperature,
-            model.card.task.multilabel,
-        )
+        self.network, self.multilabel = model.network, model.card.task.multilabel
+        self.temperature, self.offsets = calibration.temperature, torch.tensor(calibration.offsets or 0.0)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        logits = self.network(pixels) / self.temperature
-        return logits.sigmoid() if self.multilabel else logits.softmax(dim=1)
+        logits = self.network(pixels) / self.temperature + self.offsets
+        # A finding becomes two classes, since 32 bits keep a probability near 0 but not one near 1.
+        return (torch.stack([0 * logits, logits], dim=-1) if self.multilabel else logits).softmax(dim=-1)
 
 
-def convert(model: NetworkModel, temperature: float) -> onnx.ModelProto:
+def convert(model: NetworkModel, calibration: Calibration) -> onnx.ModelProto:
     """One network, from `pixels` as PyTorch takes them to its calibrated `probabilities`."""
     card = model.card
-    module = _Calibrated(model, temperature).eval()
+    module = _Calibrated(model, calibration).eval()
     example = torch.zeros(2, card.channels, card.size, card.size)
     module(example)  # Fills timm's caches, which the exporter then takes for constants.
     try:
@@ -64,11 +75,10 @@ def convert(model: NetworkModel, temperature: float) -> onnx.ModelProto:
     return proto
 
 
-def assemble(members: list[onnx.ModelProto], card: ModelCard, thresholds: np.ndarray) -> onnx.ModelProto:
-    """Resizing and scaling before the members, and their mean and its calls behind them."""
+def assemble(members: list[onnx.ModelProto], card: ModelCard, decision: Decision) -> onnx.ModelProto:
+    """Resizing and scaling before the members; their mean, its calibration and its calls behind them."""
     classes, multilabel = len(card.task.classes), card.task.multilabel
     shown = f"bool[batch, {classes}]" if multilabel else "int64[batch]"
-    calling = "Greater(probabilities, thresholds)" if multilabel else "ArgMax<axis=1, keepdims=0>(margins)"
     whole = onnx.parser.parse_model(f"""
         <ir_version: 10, opset_import: ["": {OPSET}], producer_name: "medfold">
         classifier (uint8[batch, height, width, {card.channels}] image)
@@ -81,19 +91,31 @@ def assemble(members: list[onnx.ModelProto], card: ModelCard, thresholds: np.nda
             shape = Concat<axis=0>(leading, size)
             square = Resize<mode="linear", antialias=1, exclude_outside=1>(values, , , shape)
             pixels = Div(square, white)
-            probabilities = Mean({", ".join(f"m{n}_probabilities" for n in range(len(members)))})
-            {"" if multilabel else "margins = Sub(probabilities, thresholds)"}
-            predicted = {calling}
+            mean = Mean({", ".join(f"m{n}_probabilities" for n in range(len(members)))})
+            floored = Max(mean, tiny)
+            logs = Log(floored)
+            tempered = Div(logs, temperature)
+            logits = Add(tempered, offsets)
+            {_CALL_FINDINGS if multilabel else _CALL_CLASS}
         }}""")
     graph = whole.graph
-    graph.initializer.append(onnx.numpy_helper.from_array(thresholds.astype(np.float32), "thresholds"))
+    offsets = np.array(decision.offsets or [0] * classes)
+    constants = {
+        "tiny": np.finfo(np.float32).tiny,
+        "temperature": decision.temperature,
+        "offsets": np.outer(offsets, [0, 1]) if multilabel else offsets,
+        "thresholds": sigmoid(np.array(decision.thresholds[IMAGE])),
+    }
+    for name, value in constants.items():
+        graph.initializer.append(onnx.numpy_helper.from_array(np.array(value, np.float32), name))
+    behind = len(graph.node) - [node.op_type for node in graph.node].index("Mean")
     for number, member in enumerate(members):
         inner = onnx.compose.add_prefix_graph(member.graph, f"m{number}_")
         graph.initializer.extend(inner.initializer)
         graph.value_info.extend(inner.value_info)
         feed = onnx.helper.make_node("Identity", ["pixels"], [f"m{number}_pixels"])
         for node in (feed, *inner.node):  # Nodes are listed in the order in which they can run.
-            graph.node.insert(len(graph.node) - (2 if multilabel else 3), node)
+            graph.node.insert(len(graph.node) - behind, node)
     return whole
 
 

@@ -15,6 +15,7 @@ from medfold.deploy.networks import card_of, read_pixels
 from medfold.deploy.onnx_graph import open_session, quiet, runtime
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
+from medfold.evaluation.arrays import softmax_log_odds
 from medfold.evaluation.metrics import score
 from medfold.evaluation.predictions import call
 from medfold.learners.network.batches import to_images
@@ -98,4 +99,5 @@ def to_int8(exact: onnx.ModelProto, feeds: Iterator[dict[str, np.ndarray]]) -> o
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:
     tiny = np.finfo(np.float32).tiny
-    return np.log(np.maximum(probabilities, tiny)) - np.log(np.maximum(1 - probabilities, tiny))
+    logs = np.log(np.maximum(probabilities, tiny))
+    return logs[..., 1] - logs[..., 0] if logs.ndim == 3 else softmax_log_odds(logs)

@@ -14,9 +14,10 @@ from medfold.deploy.output import csv_output
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.evaluation.arrays import sigmoid
-from medfold.evaluation.pooling import mean_log_odds, pool_log_odds
+from medfold.evaluation.pooling import pool_log_odds
 from medfold.evaluation.predictions import call
 from medfold.report.cohort import IMAGE
+from medfold.report.text import describe_cutoffs
 from medfold.store.csv import write_csv
 from medfold.store.folder import StudyFolder
 from medfold.study.claim import AUDIT_FILES, STUDY_FILES
@@ -31,6 +32,8 @@ class Scores:
     pooled: dict[str, pd.DataFrame]
     """The same per `patient`, per `volume` and per the study's own unit, as far as the inputs name them."""
     files: list[Path]
+    cutoffs: dict[str, dict[str, float]]
+    """For `image` and each pooled level, each class's cut-off as a probability."""
 
 
 def predict(
@@ -46,21 +49,23 @@ def predict(
     cases = read_inputs(trained, inputs, root, pattern, observer)
     log_odds, errors = score(trained, cases, observer)
     read = errors == ""
-    answers = _answers(trained, log_odds[:, read], IMAGE).set_axis(cases.index[read])
+    answers = _answers(trained, log_odds[read], IMAGE).set_axis(cases.index[read])
     images = cases[["id", "patient"]].join(answers).assign(error=errors)
     pooled = {
         level: _pool(trained, log_odds, read, units, level)
         for level, column in _levels(trained).items()
         if ((units := text_column(cases, column)) != "").any()
     }
+    cutoffs = {level: trained.cutoffs(level) for level in (IMAGE, *pooled)}
+    observer.say(describe_cutoffs(trained.task, {level: trained.thresholds(level) for level in cutoffs}))
     written = {files[level]: table for level, table in {IMAGE: images, **pooled}.items() if files}
     for path, table in written.items():
         write_csv(path, table)
-    return Scores(images, pooled, list(written))
+    return Scores(images, pooled, list(written), cutoffs)
 
 
 def score(trained: Trained, cases: pd.DataFrame, observer: Observer) -> tuple[np.ndarray, np.ndarray]:
-    """Calibrated log-odds (models, cases, classes), and for each case the reason to ignore them, if any."""
+    """The ensemble's log-odds (cases, classes), and for each case the reason to ignore them, if any."""
     trials = trained.trials
     learners = np.array([learner_of(trial) for trial in trials])
     log_odds = np.zeros((len(trials), len(cases), len(trained.task.classes)))
@@ -69,13 +74,13 @@ def score(trained: Trained, cases: pd.DataFrame, observer: Observer) -> tuple[np
         numbers = np.flatnonzero(learners == learner)
         log_odds[numbers], faults = KINDS[learner].score([trials[n] for n in numbers], cases, observer)
         errors[list(faults)] = list(faults.values())
-    return trained.calibrate(log_odds), errors
+    return trained.combine(log_odds), errors
 
 
 def _answers(trained: Trained, log_odds: np.ndarray, level: str) -> pd.DataFrame:
-    """From each model's calibrated log-odds, the columns that a study's predictions.csv has."""
-    task, mean = trained.task, mean_log_odds(log_odds)
-    called = call(mean, not task.multilabel, trained.thresholds(level))
+    """The columns that a study's predictions.csv has."""
+    task = trained.task
+    called = call(log_odds, not task.multilabel, trained.thresholds(level))
 
     def by_class(prefix: str, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in task.classes])
@@ -84,21 +89,18 @@ def _answers(trained: Trained, log_odds: np.ndarray, level: str) -> pd.DataFrame
         calls = by_class("predicted", called).astype("Int8")
     else:
         calls = pd.DataFrame({"predicted": np.array(task.classes, dtype=object)[called.argmax(axis=1)]})
-    return pd.concat([calls, by_class("prob", sigmoid(mean)), by_class("logit", mean)], axis=1)
+    return pd.concat([calls, by_class("prob", sigmoid(log_odds)), by_class("logit", log_odds)], axis=1)
 
 
 def _pool(
     trained: Trained, log_odds: np.ndarray, read: np.ndarray, units: np.ndarray, level: str
 ) -> pd.DataFrame:
-    """Each model pools a unit's readable images by the study's rule, and the models are then averaged."""
+    """Pools each unit's readable images by the study's rule."""
     task, rule, known = trained.task, trained.manifest.data.unit_label, units != ""
     table = pd.DataFrame({"images": read, "unreadable": ~read})[known].groupby(units[known]).sum()
     if (used := read & known).any():
-        names, pooled = zip(
-            *(pool_log_odds(own[used], units[used], rule, task.positive_index) for own in log_odds),
-            strict=True,
-        )
-        table = table.join(_answers(trained, np.stack(pooled), level).set_axis(names[0]))
+        names, pooled = pool_log_odds(log_odds[used], units[used], rule, task.positive_index)
+        table = table.join(_answers(trained, pooled, level).set_axis(names))
     return table.reset_index(names=level)
 
 

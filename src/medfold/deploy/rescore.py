@@ -14,7 +14,6 @@ from medfold.deploy.predict import score
 from medfold.deploy.trained import Trained, open_trained
 from medfold.errors import UserError
 from medfold.evaluation.arrays import sigmoid
-from medfold.evaluation.pooling import mean_log_odds
 from medfold.nodules.detect import Detection, standardise
 from medfold.nodules.patches import content_key, cut_patches
 from medfold.nodules.volume import Volume
@@ -44,7 +43,7 @@ class Rescorer:
             log_odds, errors = score(models, cases.assign(id=cases["item"].astype(str)), Observer())
         if any(errors):
             raise UserError(f"The study cannot score its marks: {max(errors)}")
-        return detection.rescored(sigmoid(mean_log_odds(log_odds))[:, models.task.classes.index(NODULE)])
+        return detection.rescored(sigmoid(log_odds)[:, models.task.classes.index(NODULE)])
 
     def models_for(self, scan: ScanFile, content: str) -> Trained:
         """Those of the folds that were fitted to neither this scan, a copy of it, nor its patient."""

@@ -12,7 +12,8 @@ import numpy as np
 from medfold.config.schema.dataset import Dataset
 from medfold.config.schema.training import Model
 from medfold.errors import UserError, first_few, suggest
-from medfold.evaluation.decision import Decision, apply_temperature
+from medfold.evaluation.arrays import sigmoid
+from medfold.evaluation.decision import Decision, final_key
 from medfold.evaluation.pooling import mean_log_odds
 from medfold.plugins import UntrustedCode
 from medfold.report.cohort import IMAGE
@@ -58,28 +59,56 @@ class Trained:
         except msgspec.DecodeError as error:
             raise UserError(f"{file} is damaged ({error}). Restore a copy.") from error
 
-    @cached_property
+    @property
     def decisions(self) -> list[Decision]:
-        file = self.study.path / "decisions.json"
-        try:
-            by_folder = msgspec.json.decode(file.read_bytes(), type=dict[str, Decision])
-            return [by_folder[entry.folder] for entry in self.entries]
-        except (FileNotFoundError, msgspec.DecodeError, KeyError) as error:
-            raise UserError(f"{file} is missing or damaged. `medfold report` writes it again.") from error
+        """Each trial's own."""
+        return [self._stored_decisions[entry.folder] for entry in self.entries]
+
+    @cached_property
+    def decision(self) -> Decision:
+        """That of the trials' mean. Only a variant's whole ensemble has one that was fitted for it."""
+        variant = self.entries[0].variant
+        whole = len(self.entries) == sum(
+            (e.variant, e.state) == (variant, "done") for e in self.manifest.trials
+        )
+        if whole and (final := self._stored_decisions.get(final_key(variant))):
+            return final
+        thresholds = {
+            level: mean_log_odds(np.array([own.thresholds[level] for own in self.decisions])).tolist()
+            for level in self.decisions[0].thresholds
+        }
+        return Decision(thresholds=thresholds)
 
     def members(self) -> list["Trained"]:
         return [replace(self, entries=(entry,)) for entry in self.entries]
 
-    def calibrate(self, log_odds: np.ndarray) -> np.ndarray:
-        """Apply each model's temperature to (models, cases, classes)."""
-        pairs = zip(log_odds, self.decisions, strict=True)
-        exclusive = not self.task.multilabel
-        return np.stack([apply_temperature(own, fitted.temperature, exclusive) for own, fitted in pairs])
+    def combine(self, log_odds: np.ndarray) -> np.ndarray:
+        """From the trials' raw log-odds, (trials, cases, classes), to the ensemble's calibrated ones."""
+        exclusive, pairs = not self.task.multilabel, zip(log_odds, self.decisions, strict=True)
+        mean = mean_log_odds(np.stack([decision.apply(own, exclusive) for own, decision in pairs]))
+        return self.decision.apply(mean, exclusive)
 
     def thresholds(self, level: str = IMAGE) -> np.ndarray:
         """In log-odds. A level that the study did not score takes those of the images."""
-        fitted = [decision.thresholds.get(level, decision.thresholds[IMAGE]) for decision in self.decisions]
-        return mean_log_odds(np.array(fitted))
+        return np.array(self.decision.thresholds.get(level, self.decision.thresholds[IMAGE]))
+
+    def cutoffs(self, level: str = IMAGE) -> dict[str, float]:
+        """The thresholds as probabilities, by class."""
+        return dict(zip(self.task.classes, sigmoid(self.thresholds(level)).tolist(), strict=True))
+
+    @cached_property
+    def _stored_decisions(self) -> dict[str, Decision]:
+        file = self.study.path / "decisions.json"
+        damaged = UserError(f"{file} is missing or damaged. `medfold report` writes it again.")
+        try:
+            stored = msgspec.json.decode(file.read_bytes(), type=dict[str, Decision])
+        except (FileNotFoundError, msgspec.DecodeError) as error:
+            raise damaged from error
+        if not all(
+            entry.folder in stored and IMAGE in stored[entry.folder].thresholds for entry in self.entries
+        ):
+            raise damaged
+        return stored
 
 
 def open_trained(

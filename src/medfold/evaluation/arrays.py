@@ -27,3 +27,12 @@ def log_sigmoid(log_odds: np.ndarray) -> np.ndarray:
 
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:
     return np.exp(log_sigmoid(log_odds))
+
+
+def softmax_log_odds(logits: np.ndarray) -> np.ndarray:
+    """Each class's log-odds against all others, which keep their order where probabilities saturate."""
+    logits = logits.astype(np.float64)
+    before = np.logaddexp.accumulate(logits, axis=1)
+    after = np.logaddexp.accumulate(logits[:, ::-1], axis=1)[:, ::-1]
+    nothing = np.full((len(logits), 1), -np.inf)
+    return logits - np.logaddexp(np.hstack([nothing, before[:, :-1]]), np.hstack([after[:, 1:], nothing]))

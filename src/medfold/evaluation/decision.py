@@ -1,57 +1,35 @@
-"""From log-odds to a decision: a temperature and thresholds, fitted on validation data."""
+"""From log-odds to a decision: a calibration and thresholds, fitted on held-out predictions."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 import numpy as np
-from scipy.special import log_softmax, logsumexp
 
-from medfold.evaluation.arrays import log_sigmoid
-from medfold.evaluation.predictions import Predictions, call
+from medfold.evaluation.arrays import softmax_log_odds
+from medfold.evaluation.calibration import Calibration
+from medfold.evaluation.predictions import Predictions
+
+_MARGIN = 1e-6
+"""Keeps a threshold off the score that placed it, where rounding would decide the call."""
 
 
-class Decision(msgspec.Struct, frozen=True):
-    """What was fitted for one trial."""
+class Decision(Calibration, frozen=True):
+    """What was fitted for a trial, or for a variant's final model."""
 
-    temperature: float
-    thresholds: dict[str, list[float]]
+    thresholds: dict[str, list[float]] = msgspec.field(default_factory=dict)
     """For each level (`image`, and the unit's name), each class's threshold on the calibrated log-odds."""
 
 
-def decide(log_odds: np.ndarray, decision: Decision, exclusive: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Images' calibrated log-odds, and a mask of the classes that are called."""
-    calibrated = apply_temperature(log_odds, decision.temperature, exclusive)
-    return calibrated, call(calibrated, exclusive, np.array(decision.thresholds["image"]))
+def final_key(variant: str) -> str:
+    """What `decisions.json` calls a variant's final model. No trial's folder has a space in its name."""
+    return f"final {variant}"
 
 
-def apply_temperature(log_odds: np.ndarray, temperature: float, exclusive: bool) -> np.ndarray:
-    if temperature == 1 or not exclusive or log_odds.shape[1] == 2:
-        return log_odds / temperature
-    logits = log_sigmoid(log_odds) / temperature
-    rest = [logsumexp(np.delete(logits, column, axis=1), axis=1) for column in range(logits.shape[1])]
-    return logits - np.column_stack(rest)
-
-
-def fit_temperature(validation: Predictions) -> float:
-    """The temperature with the least cross-entropy.
-
-    Targets are smoothed by one case's worth, as in Platt scaling. Otherwise a small validation part
-    with no error would drive the temperature to zero.
-    """
-    from scipy.optimize import minimize_scalar
-
-    if validation.exclusive:
-        truth, logits = validation.truth, log_sigmoid(validation.log_odds)
-    else:
-        known = ~np.isnan(validation.truth)
-        present, log_odds = validation.truth[known], validation.log_odds[known]
-        truth, logits = np.column_stack([1 - present, present]), np.column_stack([0 * log_odds, log_odds])
-    targets = (truth * len(truth) + 1 / truth.shape[1]) / (len(truth) + 1)
-
-    def loss(log_temperature: float) -> float:
-        return -(targets * log_softmax(logits / np.exp(log_temperature), axis=1)).sum()
-
-    return float(np.exp(minimize_scalar(loss, bounds=np.log([0.05, 100]), method="bounded").x))
+def weighted_thresholds(class_weights: Sequence[float], exclusive: bool) -> np.ndarray:
+    """The thresholds on risks that call the classes which the weighted model found most probable."""
+    logits = -np.log([class_weights])
+    return (softmax_log_odds(logits) if exclusive else logits)[0]
 
 
 def can_fit_thresholds(rule: str, classes: int, exclusive: bool, positive: int | None) -> bool:
@@ -60,23 +38,42 @@ def can_fit_thresholds(rule: str, classes: int, exclusive: bool, positive: int |
 
 
 def fit_thresholds(
-    validation: Predictions, rule: Literal["youden", "sensitivity"], target: float
-) -> list[float]:
+    held_out: Predictions, rule: Literal["youden", "sensitivity"], target: float, fallback: np.ndarray
+) -> np.ndarray:
     """Each class's threshold in log-odds, for a binary or multilabel task."""
     cuts = [
         _threshold(log_odds[truth == 1], log_odds[truth == 0], rule, target)
-        for truth, log_odds in zip(validation.truth.T, validation.log_odds.T, strict=True)
+        for truth, log_odds in zip(held_out.truth.T, held_out.log_odds.T, strict=True)
     ]
-    if not validation.exclusive:
+    return _mirrored(np.where(np.isnan(cuts), fallback, cuts), held_out)
+
+
+def keep_specificity(images: Predictions, units: Predictions, thresholds: np.ndarray) -> np.ndarray:
+    """Thresholds that clear as many of the healthy units as `thresholds` clear of the healthy images.
+
+    A unit that takes the highest score of its images has one chance of a false alarm with each image.
+    """
+    raised = thresholds.copy()
+    for column, threshold in enumerate(thresholds):
+        of_images, of_units = (each.log_odds[each.truth[:, column] == 0, column] for each in (images, units))
+        if len(of_units):
+            cut = np.quantile(of_units, np.mean(of_images <= threshold), method="weibull")
+            raised[column] = max(threshold, cut + _MARGIN)
+    return _mirrored(raised, units)
+
+
+def _mirrored(cuts: np.ndarray, scored: Predictions) -> np.ndarray:
+    """Of two exclusive classes, the positive one's threshold decides the other's."""
+    if not scored.exclusive:
         return cuts
-    return [cuts[0], -cuts[0]] if validation.positive == 0 else [-cuts[1], cuts[1]]
+    return cuts[0] * np.array([1, -1]) if scored.positive == 0 else cuts[1] * np.array([-1, 1])
 
 
 def _threshold(positives: np.ndarray, negatives: np.ndarray, rule: str, target: float) -> float:
-    """A cut midway between two validation scores; even odds if the scores cannot place one."""
+    """A cut midway between two validation scores; NaN if the scores cannot place one."""
     scores = np.unique(np.concatenate([positives, negatives]))
     if not len(positives) or not len(negatives) or len(scores) == 1:
-        return 0.0
+        return np.nan
     cuts = np.append(scores[0] - 1, (scores[:-1] + scores[1:]) / 2)
     sensitivity = 1 - np.searchsorted(np.sort(positives), scores) / len(positives)
     if rule == "sensitivity":

@@ -1,28 +1,61 @@
-"""A variant's figures over its folds and seeds: their mean, spread and 95% interval."""
+"""A variant's figures over its folds and seeds, with their spread and 95% interval."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import pandas as pd
 
 from medfold.evaluation.arrays import defined_mean, defined_variance, ratio
-from medfold.evaluation.bootstrap import Bootstrap, Resampled
-from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS, measure
-from medfold.evaluation.predictions import Trials
+from medfold.evaluation.bootstrap import Bootstrap
+from medfold.evaluation.intervals import interval
+from medfold.evaluation.metrics import METRICS, OVERALL, Totals, figures, measure, pool, totals
+from medfold.evaluation.predictions import ALL, Predictions, Run, Trials, distinct_cases, joined
+from medfold.evaluation.variance import Training, Variance, add, between_runs, influence, shared_training
 
-_LOSSES = np.array([[name in LOWER_IS_BETTER] for name in METRICS])
-_FLOORS = np.array([[-1.0 if name in ("mcc", "kappa") else 0.0] for name in METRICS])
 # Errors cluster in few groups, so accuracy's variance is less well known than its denominator suggests.
 _FREEDOM_PER_GROUP = np.array([[0.5 if name == "accuracy" else 1.0] for name in METRICS])
 
 
+class Resampled(NamedTuple):
+    sampling: np.ndarray
+    """The bootstrap's variance."""
+    between_runs: Variance
+    overall: np.ndarray
+    """The overall figures, with shape (metrics, resamples)."""
+    overall_by_run: np.ndarray
+    """The same for each of `Estimate.runs`."""
+
+
 @dataclass(frozen=True)
 class Estimate:
-    """Unless stated, arrays have the shape (metrics, classes and then overall)."""
+    """Each seed's folds are pooled, and the seeds averaged. Arrays end in (metrics, classes and overall)."""
 
     trials: Trials
     bootstrap: Bootstrap
+    training: Training | None = None
+    pooled: bool = False
+    """Also ranks the folds' scores together, for a subgroup that is too small to rank fold by fold."""
+
+    def changed(self, change: Callable[[Predictions], Predictions]) -> "Estimate":
+        """With all its predictions changed alike. Trials that are left without a case go."""
+
+        def each(trials: Trials) -> Trials:
+            return {run: own for run, trial in trials.items() if len((own := change(trial)).cases)}
+
+        training = self.training and replace(self.training, validation=each(self.training.validation))
+        return replace(self, trials=each(self.trials), training=training)
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        return defined_mean(self.by_seed)
+
+    @cached_property
+    def by_seed(self) -> np.ndarray:
+        """Each seed's figures, along a first axis."""
+        return np.stack([self._figures(map(totals, own.values()))[..., 0] for own in self._seeds])
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -30,38 +63,87 @@ class Estimate:
         return np.stack([measure(trial)[..., 0] for trial in self.trials.values()])
 
     @cached_property
-    def mean(self) -> np.ndarray:
-        return defined_mean(self.values)
+    def by_fold(self) -> dict[int, np.ndarray]:
+        """Each fold's mean over its seeds."""
+        folds = [run.fold for run in self.trials]
+        return {fold: defined_mean(self.values[np.equal(folds, fold)]) for fold in dict.fromkeys(folds)}
 
     @cached_property
     def sd(self) -> np.ndarray:
         return np.sqrt(defined_variance(self.values))
 
     @cached_property
-    def by_seed(self) -> np.ndarray:
-        """Each seed's mean over its folds, along a first axis."""
-        return np.stack(list(self._means_by([run.seed for run in self.trials]).values()))
-
-    @cached_property
-    def by_fold(self) -> dict[int, np.ndarray]:
-        """Each fold's mean over its seeds."""
-        return self._means_by([run.fold for run in self.trials])
-
-    @cached_property
     def seed_sd(self) -> np.ndarray:
         return np.sqrt(defined_variance(self.by_seed))
 
     @cached_property
+    def interval(self) -> tuple[np.ndarray, np.ndarray]:
+        sampling = self.sampling_variance
+        parts = [sampling._replace(value=sampling.value * self.training_factor(self.influences))]
+        parts += [self.resampled.between_runs] * self.allows_for_runs
+        return interval(self.mean, add(parts), self.support)
+
+    @property
+    def allows_for_runs(self) -> bool:
+        """With one seed, the folds show how runs vary, unless they are sites, which differ anyway."""
+        return len(self.by_seed) > 1 or (
+            len(self.trials) > 1 and not (self.training and self.training.by_site)
+        )
+
+    @property
+    def sampling_variance(self) -> Variance:
+        """That of fixed predictions, with Bessel's correction."""
+        freedom = np.maximum(self.support * _FREEDOM_PER_GROUP - 1, 4)
+        return Variance(self.resampled.sampling * (freedom + 1) / freedom, freedom)
+
+    @cached_property
+    def runs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The figures and sizes of separate training runs: the seeds or, with one seed, the folds."""
+        if len(self.by_seed) > 1 or self.pooled:
+            return self.by_seed, np.ones(len(self.by_seed))
+        return self.values, np.array([len(trial.cases) for trial in self.trials.values()])
+
+    @cached_property
     def resampled(self) -> Resampled:
-        return self.bootstrap.resample(self.trials)
+        seeds, folds = [], []
+        for trials in self._seeds:
+            sums = [self.bootstrap.totals(trial) for trial in trials.values()]
+            seeds.append(self._figures(sums))
+            if len(self._seeds) == 1:
+                folds = [self._figures([own]) for own in sums] if len(sums) > 1 else seeds
+        means, runs = defined_mean(np.stack(seeds)), np.stack(folds or seeds)
+        return Resampled(
+            defined_variance(means, axis=-1),
+            between_runs(self.runs[0], runs, self.runs[1]),
+            means[:, OVERALL].copy(),
+            runs[:, :, OVERALL].copy(),
+        )
+
+    @cached_property
+    def influences(self) -> pd.Series | None:
+        """None unless the folds test different cases."""
+        if self.training is None or self._repeats == len(self.by_fold):
+            return None
+        validation = {run: trial for run, trial in self.training.validation.items() if run in self.trials}
+        return influence(self.trials, validation)
+
+    def training_factor(self, influences: pd.Series | None) -> np.ndarray:
+        """By how much the choice of training patients raises the bootstrap's variance."""
+        if self.training is None or len(self.trials) == 1:
+            return np.ones(self.mean.shape)
+        if influences is None:
+            added = self.training.test_share / self.training.share  # Nadeau and Bengio's allowance.
+        else:
+            added = shared_training(influences, self.training, self._repeats)
+        # Many healthy patients pin down a model's specificity, but its few ill ones placed its boundary.
+        imbalance = ratio(self.support, self.support[METRICS.index("auc")])
+        return 1 + added * np.fmax(np.minimum(imbalance / 3, 3), 1)
 
     @cached_property
     def support(self) -> np.ndarray:
         """How many groups a figure rests on: those in its denominator, or else those on its rarer side."""
-        trials = list(self.trials.values())
-        truth = np.concatenate([trial.truth for trial in trials])
-        called = np.concatenate([trial.called for trial in trials])
-        groups = np.concatenate([trial.groups for trial in trials])
+        scored = joined(self.trials.values())
+        truth, called, groups = scored.truth, scored.called, scored.groups
         known = ~np.isnan(truth)
 
         def count(cells: np.ndarray) -> np.ndarray:
@@ -78,46 +160,25 @@ class Estimate:
         }
         rarer = np.minimum(counts["sensitivity"], counts["specificity"])
         classes = np.stack([counts.get(name, rarer) for name in METRICS])
-        if (positive := trials[0].positive) is not None:
+        if (positive := scored.positive) is not None:
             return np.column_stack([classes, classes[:, positive]])
         # A mean of several classes' figures is as steady as one class with this many groups.
         pooled = ratio((classes > 0).sum(1) ** 2, (1 / np.where(classes > 0, classes, np.inf)).sum(1))
         return np.column_stack([classes, np.minimum(pooled, counts["accuracy"].max())])
 
     @cached_property
-    def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        """The 95% interval of the mean, from the bootstrap's variance and Student's t.
+    def _repeats(self) -> float:
+        """In how many folds a case is tested."""
+        sizes = {run.fold: len(trial.cases) for run, trial in self.trials.items()}
+        return sum(sizes.values()) / len(distinct_cases(self.trials))
 
-        Bootstrap percentiles cover too rarely in small test sets and shrink to a point at a perfect score.
-        So a bounded figure gets Wilson's interval, at the sample size that has the bootstrap's variance,
-        and a loss gets an interval that is symmetric on the log scale.
-        """
-        freedom = np.maximum(self.support * _FREEDOM_PER_GROUP - 1, 4)
-        variance = self.resampled.variance * (freedom + 1) / freedom  # Bessel's correction.
-        quantile = stdtrit(freedom, 0.975)
-        share, width = (self.mean - _FLOORS) / (1 - _FLOORS), 1 - _FLOORS
-        # No resample can vary a perfect score, or one that rests on a single group. Count groups there.
-        inverse_size = np.where(
-            (share * (1 - share) > 1e-9) & (self.support > 1),
-            ratio(variance / width**2, share * (1 - share)),
-            1 / np.maximum(self.support, 1),
-        )
-        low, high = _wilson(np.where(_LOSSES, 0, share), quantile**2 * inverse_size)
-        factor = np.exp(np.minimum(quantile * np.sqrt(variance) / np.maximum(self.mean, 1e-12), 10))
-        factor[~(self.support > 1)] = np.nan
-        # Binned calibration error overstates by more than it varies, so an interval would miss the truth.
-        factor[METRICS.index("calibration_error")] = np.nan
-        return (
-            np.where(_LOSSES, self.mean / factor, np.minimum(_FLOORS + width * low, self.mean)),
-            np.where(_LOSSES, self.mean * factor, np.maximum(_FLOORS + width * high, self.mean)),
-        )
+    @cached_property
+    def _seeds(self) -> list[Trials]:
+        seeds = dict.fromkeys(run.seed for run in self.trials)
+        folds = {
+            seed: {run: trial for run, trial in self.trials.items() if run.seed == seed} for seed in seeds
+        }
+        return [{Run(ALL, seed): joined(own.values())} if self.pooled else own for seed, own in folds.items()]
 
-    def _means_by(self, keys: list[int]) -> dict[int, np.ndarray]:
-        return {key: defined_mean(self.values[np.equal(keys, key)]) for key in dict.fromkeys(keys)}
-
-
-def _wilson(share: np.ndarray, pull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's score interval, where `pull` is the squared quantile divided by the sample size."""
-    centre = share + pull / 2
-    reach = np.sqrt(np.maximum(pull * share * (1 - share), 0) + pull**2 / 4)
-    return np.maximum((centre - reach) / (1 + pull), 0), np.minimum((centre + reach) / (1 + pull), 1)
+    def _figures(self, folds: Iterable[Totals]) -> np.ndarray:
+        return figures(pool(folds), next(iter(self.trials.values())))

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit
 
-from medfold.evaluation.arrays import defined_variance, ratio
+from medfold.evaluation.arrays import defined_variance
 from medfold.evaluation.delong import auc_components
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.metrics import METRICS, OVERALL
 from medfold.evaluation.predictions import Predictions
+from medfold.evaluation.variance import Variance, add, between_runs
 
 
 @dataclass(frozen=True)
@@ -53,28 +54,18 @@ def mcnemar_test(first_correct: np.ndarray, second_correct: np.ndarray) -> float
 
 
 def bootstrap_test(first: Estimate, second: Estimate, metric: str, paired: bool = True) -> Difference:
-    """A t-test whose variance is that of resampling the groups, plus that of drawing other seeds."""
-    row = METRICS.index(metric)
-    draws, other_draws = first.resampled.overall[row], second.resampled.overall[row]
-    sampling = defined_variance(draws - other_draws)
-    if not paired:
-        sampling = defined_variance(draws) + defined_variance(other_draws)
-    groups = min(first.support[row, OVERALL], second.support[row, OVERALL])
-    sources = [(float(sampling), max(groups - 1, 1)), _seed_variance(first, row), _seed_variance(second, row)]
-    variance = sum(part for part, _ in sources)
-    freedom = ratio(variance**2, sum(part**2 / degrees for part, degrees in sources))  # Welch-Satterthwaite
-    value = first.mean[row, OVERALL] - second.mean[row, OVERALL]
-    return _t_test(value, variance, float(freedom), "paired bootstrap" if paired else "unpaired bootstrap")
-
-
-def corrected_t_test(differences: np.ndarray, test_to_train: float) -> Difference:
-    """Nadeau and Bengio's test of the folds' differences, which allows for overlapping training parts."""
-    differences = differences[~np.isnan(differences)]
-    folds = len(differences)
-    if folds < 2:
-        return Difference(np.nan, np.nan, np.nan, np.nan, "corrected t")
-    variance = differences.var(ddof=1) * (1 / folds + test_to_train)
-    return _t_test(differences.mean(), variance, folds - 1, "corrected t")
+    """A t-test whose variance is that of resampling the groups, plus what training adds."""
+    cell = METRICS.index(metric), OVERALL
+    freedom = np.maximum(min(first.support[cell], second.support[cell]) - 1, 1)
+    parts = [
+        Variance(_sampling(first, second, cell, paired), freedom),
+        *_between_runs(first, second, cell, paired),
+    ]
+    variance, freedom = add(parts)
+    value = first.mean[cell] - second.mean[cell]
+    return _t_test(
+        value, float(variance), float(freedom), "paired bootstrap" if paired else "unpaired bootstrap"
+    )
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
@@ -90,15 +81,33 @@ def _correct(scored: Predictions) -> np.ndarray:
     return (scored.called == scored.truth).all(axis=1)
 
 
-def _seed_variance(estimate: Estimate, row: int) -> tuple[float, float]:
-    """What the choice of seeds adds to the variance of the mean, and its degrees of freedom.
+def _sampling(first: Estimate, second: Estimate, cell: tuple[int, int], paired: bool) -> np.ndarray:
+    draws, other_draws = (each.resampled.overall[cell[0]] for each in (first, second))
+    factor, other_factor = (each.training_factor(each.influences)[cell] for each in (first, second))
+    if not paired:
+        return factor * defined_variance(draws) + other_factor * defined_variance(other_draws)
+    if first.influences is not None and second.influences is not None and _same_folds(first, second):
+        factor = first.training_factor((first.influences - second.influences).dropna())[cell]
+    elif first.influences is None and second.influences is None:
+        factor = max(factor, other_factor)
+    else:
+        factor = max(factor, other_factor, 2)  # Without the same folds it cannot be estimated.
+    return factor * defined_variance(draws - other_draws)
 
-    Seeds differ partly by luck on these test cases, which the bootstrap has already counted. A resample
-    adds that much luck again, so its rise in the variance between seeds is the part to take off.
-    """
-    seeds, observed = len(estimate.by_seed), estimate.seed_sd[row, OVERALL] ** 2
-    luck = max(estimate.resampled.between_seeds[row] - observed, 0)
-    return float(np.fmax(observed - luck, 0)) / seeds, max(seeds - 1, 1)
+
+def _between_runs(first: Estimate, second: Estimate, cell: tuple[int, int], paired: bool) -> list[Variance]:
+    if paired and len(first.by_seed) == len(second.by_seed) == 1 and _same_folds(first, second):
+        (values, sizes), other_values = first.runs, second.runs[0]
+        draws = first.resampled.overall_by_run - second.resampled.overall_by_run
+        return [between_runs((values - other_values)[:, *cell], draws[:, cell[0]], sizes)]
+    return [Variance(*(part[cell] for part in each.resampled.between_runs)) for each in (first, second)]
+
+
+def _same_folds(first: Estimate, second: Estimate) -> bool:
+    one, other = (
+        {run.fold: trial.cases.tobytes() for run, trial in each.trials.items()} for each in (first, second)
+    )
+    return one == other
 
 
 def _t_test(value: float, variance: float, freedom: float, test: str) -> Difference:

@@ -1,21 +1,25 @@
 """A study's cases as arrays of truth and group, for images and for the units that they pool into."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
+from medfold.data.cases import EXTERNAL
 from medfold.evaluation.pooling import pool_log_odds, pool_truth
 from medfold.evaluation.predictions import Predictions, call, one_hot
+from medfold.report.text import count
 from medfold.store.manifest import DataRecord
 
 IMAGE = "image"
-
 Levels = dict[str, Predictions]
 
 
 class Cohort:
-    def __init__(self, cases: pd.DataFrame, data: DataRecord) -> None:
+    def __init__(self, cases: pd.DataFrame, splits: pd.DataFrame, data: DataRecord) -> None:
         self.cases = cases
         self.ids = pd.Index(cases["id"])
+        self.splits = splits.assign(row=self.ids.get_indexer(splits["id"]))
         self.classes = data.task.classes
         self.exclusive = not data.task.multilabel
         self.positive = data.task.positive_index
@@ -26,20 +30,65 @@ class Cohort:
         else:
             self.truth = cases[[f"label_{name}" for name in self.classes]].to_numpy(float)
 
-        self.units = self.numbered("unit")
-        self._rule = data.unit_label
-        self._unit_truth = pool_truth(self.truth, self.units, self._rule, self.exclusive, self.positive)
-        self._unit_groups = self.groups[np.unique(self.units, return_index=True)[1]]
-        self.unit = data.unit
-        self.levels = [IMAGE, self.unit] if self.unit and len(self._unit_groups) < len(cases) else [IMAGE]
+        self.unit, self.unit_label, self.units = data.unit, data.unit_label, self.numbered("unit")
+        self._unit_truth = pool_truth(self.truth, self.units, self.unit_label, self.exclusive, self.positive)
+        self._first_images = np.unique(self.units, return_index=True)[1]
+        self.levels = [IMAGE, self.unit] if self.unit and len(self._first_images) < len(cases) else [IMAGE]
         """The levels whose figures differ."""
 
-        self.has_patients = "patient" in cases and bool(cases["patient"].notna().any())
-        by_patient = self.has_patients and np.array_equal(self.groups, self.numbered("patient"))
-        self.group_noun = "patient" if by_patient else "patient group" if self.has_patients else "image group"
+        external = self.splits["row"][self.splits["part"].str.startswith(EXTERNAL)]
+        self.main = np.setdiff1d(np.arange(len(cases)), external)
+        """The rows that are in no external set."""
+        self.patients = self.numbered("patient")
+        self.people = self.patients if self.has_patients(self.main) else self.groups
+        """Patients, or whatever stands in for them."""
+        self._is_table = any(finding.kind == "features" for finding in data.findings)
+
+    @cached_property
+    def part_sizes(self) -> dict[str, float]:
+        """The images in each part of an average fold."""
+        return (self.splits["part"].value_counts() / self.splits["fold"].nunique()).to_dict()
+
+    def rows_in(self, *parts: str) -> np.ndarray:
+        return np.unique(self.splits["row"][self.splits["part"].isin(parts)])
+
+    def has_patients(self, rows: np.ndarray) -> bool:
+        return "patient" in self.cases and bool(self.cases["patient"].iloc[rows].notna().all())
+
+    def noun(self, level: str, rows: np.ndarray) -> str:
+        """What one of these cases is called at a level."""
+        if level != IMAGE:
+            return level
+        return "row" if self._is_table else "slice" if self._volumes.iloc[rows].notna().all() else "image"
+
+    def group_noun(self, rows: np.ndarray) -> str:
+        if not self.has_patients(rows):
+            return f"{self.noun(IMAGE, rows)} group"
+        return "patient" if len(set(self.groups[rows])) == len(set(self.patients[rows])) else "patient group"
+
+    def counts(self, rows: np.ndarray) -> dict[str, int]:
+        """By noun, from the finest to the coarsest. Tables and sentences all count with this."""
+        counts = {self.noun(IMAGE, rows): len(rows)}
+        if self.noun(IMAGE, rows) == "slice":
+            counts["volume"] = self._volumes.iloc[rows].nunique()
+        if self.unit and self.unit != "patient":
+            counts[self.unit] = len(set(self.units[rows]))
+        if self.has_patients(rows):
+            counts["patient"] = len(set(self.patients[rows]))
+        return counts | {self.group_noun(rows): len(set(self.groups[rows]))}
+
+    def describe(self, rows: np.ndarray) -> str:
+        """As in `500 slices of 100 volumes of 80 patients`."""
+        (noun, amount), *coarser = self.counts(rows).items()
+        words = (f" {'in' if own.endswith(' group') else 'of'} {count(n, own)}" for own, n in coarser)
+        return count(amount, noun) + "".join(words)
 
     def truth_at(self, level: str) -> np.ndarray:
         return self.truth if level == IMAGE else self._unit_truth
+
+    def images_of(self, level: str, cases: np.ndarray) -> np.ndarray:
+        """The rows behind the cases of a level."""
+        return cases if level == IMAGE else np.flatnonzero(np.isin(self.units, cases))
 
     def numbered(self, column: str) -> np.ndarray:
         """A number from 0 for each value of the column. An image with no value gets one of its own."""
@@ -48,18 +97,23 @@ class Cohort:
         numbers[missing] = numbers.max() + 1 + np.arange(missing.sum())
         return numbers
 
+    def first_images(self, level: str) -> np.ndarray:
+        """The row that stands for each case of a level."""
+        return np.arange(len(self.ids)) if level == IMAGE else self._first_images
+
     def predictions(self, rows: np.ndarray, log_odds: np.ndarray) -> Levels:
-        """Predictions for these rows of the cases, at each level, with the default thresholds."""
-        levels = {IMAGE: self._predictions(rows, log_odds, self.truth, self.groups)}
+        """Predictions for these rows of the cases, at each level, with thresholds at even odds."""
+        levels = {IMAGE: self._predictions(IMAGE, rows, log_odds)}
         for level in self.levels[1:]:
-            units, pooled = pool_log_odds(log_odds, self.units[rows], self._rule, self.positive)
-            levels[level] = self._predictions(units, pooled, self.truth_at(level), self._unit_groups)
+            pooled = pool_log_odds(log_odds, self.units[rows], self.unit_label, self.positive)
+            levels[level] = self._predictions(level, *pooled)
         return levels
 
-    def _predictions(
-        self, cases: np.ndarray, log_odds: np.ndarray, truth: np.ndarray, groups: np.ndarray
-    ) -> Predictions:
+    def _predictions(self, level: str, cases: np.ndarray, log_odds: np.ndarray) -> Predictions:
+        truth, groups = self.truth_at(level)[cases], self.groups[self.first_images(level)[cases]]
         called = call(log_odds, self.exclusive)
-        return Predictions(
-            truth[cases], log_odds, called, cases, groups[cases], self.exclusive, self.positive
-        )
+        return Predictions(truth, log_odds, called, cases, groups, self.exclusive, self.positive)
+
+    @cached_property
+    def _volumes(self) -> pd.Series:
+        return self.cases["id"].str.extract(r"^(.*)#\d+(?:@\d+)?$")[0]

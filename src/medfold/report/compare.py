@@ -9,7 +9,7 @@ import numpy as np
 
 from medfold.evaluation.bootstrap import Bootstrap
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.predictions import Trials, distinct_cases, restrict
+from medfold.evaluation.predictions import Predictions, distinct_cases
 from medfold.report import notes
 from medfold.report.figures.comparison import comparison_plot
 from medfold.report.figures.style import save_plot, style
@@ -18,7 +18,7 @@ from medfold.report.load import load_results
 from medfold.report.page.html import write_page
 from medfold.report.results import Results
 from medfold.report.table import Table
-from medfold.report.tables.differences import COMPARED, Contrast, differences_table
+from medfold.report.tables.differences import COMPARED, TRAINED, Contrast, differences_table
 from medfold.report.text import count, interval_of, listed, part_name, with_interval
 from medfold.store.folder import StudyFolder
 
@@ -31,13 +31,16 @@ def compare_studies(folders: Sequence[StudyFolder], output: Path) -> Table:
 
     rows, remarks, answer = [], [], []
     for name, study in others:
-        for part in (part for part in base.parts if part in study.parts):
+        for part in (part for part in base.lead_parts if part in study.lead_parts):
             shared = _on_shared_cases(study, base, part)
             pair = shared or (study.of(study.lead, part), base.of(base.lead, part))
             found = [Contrast([name, part_name(part)], metric, *pair, bool(shared)) for metric in COMPARED]
             gap = found[0].difference
             size = with_interval(gap.value, gap.low, gap.high, "+")
-            answer.append(f"In AUC on the {part_name(part)} set, {name} differs from {base_name} by {size}.")
+            answer.append(
+                f"In AUC per image on the {part_name(part)} set, {name} differs from {base_name} by {size}. "
+                f"This compares {found[0].subject}{', not their recipes' * (found[0].subject == TRAINED)}."
+            )
             remarks.append(f"{name}, {part_name(part)} set: {_basis(study, base, part, shared)}")
             rows += found
     title = f"Each study minus {base_name}, per image"
@@ -89,9 +92,9 @@ def _on_shared_cases(study: Results, base: Results, part: str) -> tuple[Estimate
     ):
         return None
     rows = base.cohort.ids.get_indexer(study.cohort.ids)
-    trials, base_trials = study.of(study.lead, part).trials, base.of(base.lead, part).trials
-    tested = distinct_cases(trials)
-    shared = tested[np.isin(rows[tested], distinct_cases(base_trials))]
+    estimate, base_estimate = study.of(study.lead, part), base.of(base.lead, part)
+    tested = distinct_cases(estimate.trials)
+    shared = tested[np.isin(rows[tested], distinct_cases(base_estimate.trials))]
     same_truth = np.array_equal(study.cohort.truth[shared], base.cohort.truth[rows[shared]], equal_nan=True)
     if not len(shared) or not same_truth:
         return None
@@ -101,15 +104,20 @@ def _on_shared_cases(study: Results, base: Results, part: str) -> tuple[Estimate
     groups[rows[shared]] = min(groupings, key=lambda numbers: len(set(numbers)))  # The coarser is the safer.
     bootstrap = Bootstrap(groups[rows[shared]], base.manifest.evaluation.resamples)
 
-    def regrouped(kept: Trials) -> Estimate:
-        return Estimate(
-            {run: replace(trial, groups=groups[trial.cases]) for run, trial in kept.items()}, bootstrap
-        )
+    def regrouped(trial: Predictions) -> Predictions:
+        return replace(trial, groups=groups[trial.cases])
 
-    renumbered: Trials = {}
-    for run, trial in restrict(trials, shared).items():
-        renumbered[run] = replace(trial, cases=rows[trial.cases]).where(np.argsort(rows[trial.cases]))
-    return regrouped(renumbered), regrouped(restrict(base_trials, rows[shared]))
+    def renumbered(trial: Predictions) -> Predictions:
+        kept = trial.where(np.isin(trial.cases, shared))
+        return replace(kept, cases=rows[kept.cases]).where(np.argsort(rows[kept.cases]))
+
+    def narrowed(trial: Predictions) -> Predictions:
+        return trial.where(np.isin(trial.cases, rows[shared]))
+
+    first, second = estimate.changed(renumbered), base_estimate.changed(narrowed)
+    return replace(first.changed(regrouped), bootstrap=bootstrap), replace(
+        second.changed(regrouped), bootstrap=bootstrap
+    )
 
 
 def _basis(study: Results, base: Results, part: str, shared: tuple[Estimate, Estimate] | None) -> str:

@@ -1,113 +1,155 @@
 """From a study's folder to its results: stored log-odds are calibrated, pooled and thresholded."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from medfold.data.cases import EXTERNAL
 from medfold.errors import UserError
 from medfold.evaluation.bootstrap import Bootstrap
-from medfold.evaluation.decision import (
-    Decision,
-    apply_temperature,
-    fit_temperature,
-    fit_thresholds,
-)
+from medfold.evaluation.calibration import Calibration
+from medfold.evaluation.decision import Decision, final_key, weighted_thresholds
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.pooling import mean_log_odds
-from medfold.evaluation.predictions import Run, Trials, call, distinct_groups
-from medfold.report.cohort import IMAGE, Cohort, Levels
+from medfold.evaluation.pooling import mean_log_odds, pool_log_odds
+from medfold.evaluation.predictions import ALL, Run, Trials, distinct_groups
+from medfold.evaluation.variance import Training
+from medfold.report.cohort import Cohort
+from medfold.report.decide import Decider, Scores
 from medfold.report.results import Key, Results
-from medfold.store.folder import StudyFolder
+from medfold.store.folder import StudyFolder, TrialFolder
 from medfold.store.manifest import Manifest, TrialEntry
+
+
+class Member(NamedTuple):
+    """A trial, with its own calibration applied."""
+
+    calibration: Calibration
+    default_thresholds: np.ndarray
+    parts: dict[str, Scores]
 
 
 def load_results(folder: StudyFolder) -> Results:
     manifest = folder.manifest()
-    done = sorted(
-        (entry for entry in manifest.trials if entry.state == "done"), key=lambda e: (e.fold, e.seed)
-    )
+    done = sorted((e for e in manifest.trials if e.state == "done"), key=lambda e: (e.fold, e.seed))
     if not done:
         raise UserError(f"No trial in {folder.path} has finished. Run its `medfold train` command again.")
-    cohort = Cohort(folder.cases(), manifest.data)
-    models = _models(done, manifest)
-    loaded = {names: _load_model(folder, names, manifest, cohort) for names in set(models.values())}
+    cohort = Cohort(folder.cases(), folder.splits(), manifest.data)
+    decider = Decider(cohort, manifest.evaluation)
+    members = {name: _read_member(folder.trial(name), decider) for name in {e.folder for e in done}}
 
     trials: dict[Key, Trials] = defaultdict(dict)
-    for (variant, run), names in models.items():
-        for part, levels in loaded[names][1].items():
-            for level, predictions in levels.items():
+    decisions: dict[str, Decision] = {}
+
+    def add(variant: str, run: Run, parts: dict[str, Scores], decision: Decision) -> None:
+        for part, scores in parts.items():
+            for level, predictions in decider.predictions(scores, decision.thresholds).items():
                 trials[Key(variant, part, level)][run] = predictions
 
+    for variant in manifest.variants:
+        if not (entries := [entry for entry in done if entry.variant == variant.name]):
+            continue
+        for run, names in _models(entries, manifest).items():
+            parts, default = _mean([members[name] for name in names], external=False)
+            thresholds = decider.thresholds(parts["val"], default)
+            for name in names:
+                own = members[name].calibration
+                decisions[name] = Decision(own.temperature, own.offsets, thresholds)
+            add(variant.name, run, parts, decisions[name])
+        external, final = _final_model([members[entry.folder] for entry in entries], decider)
+        decisions[final_key(variant.name)] = final
+        folds, seeds = {entry.fold for entry in entries}, {entry.seed for entry in entries}
+        add(
+            variant.name,
+            Run(*(min(own) if len(own) == 1 else ALL for own in (folds, seeds))),
+            external,
+            final,
+        )
+
+    return Results(folder, manifest, cohort, _estimates(trials, manifest, cohort), decisions)
+
+
+def _models(entries: list[TrialEntry], manifest: Manifest) -> dict[Run, list[str]]:
+    """The trial folders behind each of a variant's runs. An ensemble goes by its lowest seed."""
+    models = defaultdict(list)
+    first_seeds: dict[int, int] = {}
+    for entry in entries:
+        seed = first_seeds.setdefault(entry.fold, entry.seed) if manifest.evaluation.ensemble else entry.seed
+        models[Run(entry.fold, seed)].append(entry.folder)
+    return models
+
+
+def _final_model(members: Collection[Member], decider: Decider) -> tuple[dict[str, Scores], Decision]:
+    """The ensemble that `predict` uses: its scores on external sets, and what is fitted for it."""
+    held_out, default = _mean(members, external=False)
+    cross_validated = any(len(member.parts["test"].rows) < len(held_out["test"].rows) for member in members)
+    # One split's test part must stay untouched, and its validation part is too small to calibrate unasked.
+    fitted_on = held_out["test" if cross_validated else "val"]
+    calibration = decider.calibration(fitted_on) if cross_validated else Calibration()
+    default = calibration.apply(default[np.newaxis], decider.cohort.exclusive)[0]
+    thresholds = decider.thresholds(decider.calibrated(fitted_on, calibration), default)
+    external = {
+        part: decider.calibrated(scores, calibration) for part, scores in _mean(members, True)[0].items()
+    }
+    return external, Decision(calibration.temperature, calibration.offsets, thresholds)
+
+
+def _mean(members: Collection[Member], external: bool) -> tuple[dict[str, Scores], np.ndarray]:
+    """Each case's mean probability in the parts that all members scored, and their mean thresholds."""
+    parts = {}
+    for part in next(iter(members)).parts:
+        if part.startswith(EXTERNAL) == external and all(part in member.parts for member in members):
+            rows, log_odds = map(
+                np.concatenate, zip(*(member.parts[part] for member in members), strict=True)
+            )
+            parts[part] = Scores(*pool_log_odds(log_odds, rows, None, None))
+    return parts, mean_log_odds(np.stack([member.default_thresholds for member in members]))
+
+
+def _estimates(trials: dict[Key, Trials], manifest: Manifest, cohort: Cohort) -> dict[Key, Estimate]:
     groups = defaultdict(list)
     for key, predicted in trials.items():
         groups[key.part].append(distinct_groups(predicted))
     resamples = manifest.evaluation.resamples
     bootstraps = {part: Bootstrap(np.concatenate(found), resamples) for part, found in groups.items()}
-    estimates = {key: Estimate(predicted, bootstraps[key.part]) for key, predicted in trials.items()}
+    total = sum(cohort.part_sizes[part] for part in ("train", "val", "test"))
+    shares = cohort.part_sizes["train"] / total, cohort.part_sizes["test"] / total
+
+    estimates = {}
+    for key, predicted in trials.items():
+        training = Training(trials[key._replace(part="val")], *shares, manifest.split.method == "by_site")
+        estimates[key] = Estimate(predicted, bootstraps[key.part], training if key.part == "test" else None)
     if cohort.unit and cohort.unit not in cohort.levels:
         # Each unit has one image, so the figures are the same.
         estimates |= {key._replace(level=cohort.unit): estimate for key, estimate in estimates.items()}
-    decisions = {name: fitted for names in sorted(loaded) for name, fitted in loaded[names][0].items()}
-    return Results(folder, manifest, cohort, estimates, decisions)
+    return estimates
 
 
-def _models(done: list[TrialEntry], manifest: Manifest) -> dict[tuple[str, Run], tuple[str, ...]]:
-    """The trial folders behind each variant's runs. An ensemble goes by its lowest seed."""
-    models: dict[tuple[str, Run], tuple[str, ...]] = defaultdict(tuple)
-    for variant in manifest.variants:
-        first_seeds: dict[int, int] = {}
-        for entry in (entry for entry in done if entry.variant == variant.name):
-            seed = (
-                first_seeds.setdefault(entry.fold, entry.seed) if manifest.evaluation.ensemble else entry.seed
-            )
-            models[variant.name, Run(entry.fold, seed)] += (entry.folder,)
-    return models
+def _read_member(trial: TrialFolder, decider: Decider) -> Member:
+    cohort, parts = decider.cohort, _read_scores(trial, decider.cohort)
+    calibration = decider.calibration(parts["val"]) if decider.settings.temperature_scaling else Calibration()
+    default = weighted_thresholds(trial.record().class_weights or [1] * len(cohort.classes), cohort.exclusive)
+    return Member(
+        calibration,
+        calibration.apply(default[np.newaxis], cohort.exclusive)[0],
+        {part: decider.calibrated(scores, calibration) for part, scores in parts.items()},
+    )
 
 
-def _load_model(
-    folder: StudyFolder, names: tuple[str, ...], manifest: Manifest, cohort: Cohort
-) -> tuple[dict[str, Decision], dict[str, Levels]]:
-    """What is fitted on the validation part, by trial, and each part with that applied."""
-    settings, members = manifest.evaluation, [_read_log_odds(folder, name, cohort) for name in names]
-    temperatures = [
-        fit_temperature(cohort.predictions(*stored["val"])[IMAGE]) if settings.temperature_scaling else 1.0
-        for stored in members
-    ]
-    parts = {}
-    for part, (rows, _) in members[0].items():
-        pairs = zip(members, temperatures, strict=True)
-        each = [
-            apply_temperature(stored[part][1], temperature, cohort.exclusive) for stored, temperature in pairs
-        ]
-        parts[part] = cohort.predictions(rows, mean_log_odds(np.stack(each)) if len(each) > 1 else each[0])
-    thresholds = {level: [0.0] * len(cohort.classes) for level in cohort.levels}
-    if settings.threshold != "default":
-        for level, validation in parts["val"].items():
-            thresholds[level] = fit_thresholds(validation, settings.threshold, settings.target_sensitivity)
-            for levels in parts.values():
-                called = call(levels[level].log_odds, cohort.exclusive, np.array(thresholds[level]))
-                levels[level] = replace(levels[level], called=called)
-    return {name: Decision(own, thresholds) for name, own in zip(names, temperatures, strict=True)}, parts
-
-
-def _read_log_odds(
-    folder: StudyFolder, name: str, cohort: Cohort
-) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """For each part, its rows in the table of cases, in order, and their log-odds."""
-    trial = folder.trial(name)
-    damaged = f"The predictions in {trial.path} are damaged. Delete that folder and run the study again."
+def _read_scores(trial: TrialFolder, cohort: Cohort) -> dict[str, Scores]:
+    damaged = f"The predictions in {trial.path} are damaged. Run the study's `medfold train` command again."
     try:
         table = trial.predictions()
         rows = cohort.ids.get_indexer(table["id"])
         log_odds = table[[f"logit_{name}" for name in cohort.classes]].to_numpy(float)
     except (FileNotFoundError, KeyError, ValueError) as error:
         raise UserError(damaged) from error
-    if not len(rows) or (rows < 0).any() or np.isnan(log_odds).any():
+    if not {"val", "test"} <= set(table["part"].unique()) or (rows < 0).any() or np.isnan(log_odds).any():
         raise UserError(damaged)
     log_odds = np.nan_to_num(log_odds, posinf=1000, neginf=-1000)
     order = np.argsort(rows)
     codes, parts = pd.factorize(table["part"])
     chosen = {part: order[codes[order] == code] for code, part in enumerate(parts)}
-    return {part: (rows[kept], log_odds[kept]) for part, kept in chosen.items()}
+    return {part: Scores(rows[kept], log_odds[kept]) for part, kept in chosen.items()}

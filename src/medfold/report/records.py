@@ -12,12 +12,12 @@ CI_METHOD = "group bootstrap"
 ERRORS_LISTED = 100
 
 
-def predictions_table(results: Results) -> pd.DataFrame:
+def predictions_table(results: Results, level: str = IMAGE) -> pd.DataFrame:
     cohort = results.cohort
     runs = [
         ((key.variant, run.seed, run.fold, key.part), trial)
         for key, estimate in results.estimates.items()
-        if key.level == IMAGE
+        if key.level == level
         for run, trial in estimate.trials.items()
     ]
     rows, truth, called, log_odds = (
@@ -31,11 +31,14 @@ def predictions_table(results: Results) -> pd.DataFrame:
         return pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in cohort.classes])
 
     if cohort.exclusive:
-        names = np.array(cohort.classes, dtype=object)
-        calls = [pd.DataFrame({"label": names[truth.argmax(1)], "predicted": names[called.argmax(1)]})]
+        classes = np.array(cohort.classes, dtype=object)
+        calls = [pd.DataFrame({"label": classes[truth.argmax(1)], "predicted": classes[called.argmax(1)]})]
     else:
         calls = [by_class("label", truth).astype("Int8"), by_class("predicted", called.astype(np.int8))]
-    pieces = [origins, _identities(results, rows), *calls, by_class("prob", sigmoid(log_odds))]
+    names = _identities(results, rows)
+    if level != IMAGE:
+        names = cohort.cases["unit"].take(cohort.first_images(level)[rows]).to_frame("id")
+    pieces = [origins, names, *calls, by_class("prob", sigmoid(log_odds))]
     return pd.concat(
         [piece.reset_index(drop=True) for piece in [*pieces, by_class("logit", log_odds)]], axis=1
     )

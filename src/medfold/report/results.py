@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from medfold.evaluation.decision import Decision
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS, OVERALL
+from medfold.evaluation.predictions import distinct_cases
 from medfold.report.cohort import IMAGE, Cohort
 from medfold.report.text import part_name, without_paths
 from medfold.store.folder import StudyFolder
@@ -29,16 +29,34 @@ class Results:
     cohort: Cohort
     estimates: dict[Key, Estimate]
     decisions: dict[str, Decision]
-    """What was fitted on validation data, by trial folder."""
+    """By trial folder, and by `final_key` for each variant's final model."""
 
     def of(self, variant: str, part: str = "test", level: str = IMAGE) -> Estimate:
         return self.estimates[Key(variant, part, level)]
 
     def keys(self, variants: list[str]) -> list[Key]:
         """The held-out estimates of these variants, in the order of a table's rows."""
-        return [
-            Key(name, part, level) for part in self.parts for level in self.cohort.levels for name in variants
-        ]
+        keys = (
+            Key(name, part, level) for part in self.parts for level in self.levels(part) for name in variants
+        )
+        return [key for key in keys if key in self.estimates]
+
+    def levels(self, part: str) -> list[str]:
+        """Those whose figures differ in a part, with the coarser first: it is the headline's."""
+        return self._levels[part]
+
+    def headline(self, part: str = "test") -> Key:
+        return Key(self.lead, part, self.levels(part)[0])
+
+    def not_scored(self, part: str) -> list[str]:
+        return [name for name in self.variants if Key(name, part, IMAGE) not in self.estimates]
+
+    def rows(self, key: Key) -> np.ndarray:
+        """The rows of the cases that an estimate rests on."""
+        return self.cohort.images_of(key.level, distinct_cases(self.estimates[key].trials))
+
+    def noun(self, key: Key) -> str:
+        return self.cohort.noun(key.level, self._rows[key.part])
 
     def with_role(self, *roles: str) -> list[str]:
         """The variants that have one of the roles and a finished trial, in the order of the roles."""
@@ -56,7 +74,7 @@ class Results:
         return name + " *" * (variant in self._incomplete)
 
     def scope(self, key: Key) -> str:
-        return key.level if len(self.parts) == 1 else f"{key.level}, {part_name(key.part)}"
+        return self.noun(key) + f", {part_name(key.part)}" * (len(self.parts) > 1)
 
     @cached_property
     def variants(self) -> list[str]:
@@ -65,8 +83,12 @@ class Results:
     @cached_property
     def parts(self) -> list[str]:
         """The held-out parts, with the test part first."""
-        parts = {key.part for key in self.estimates} - {"train", "val"}
+        parts = self.cohort.part_sizes.keys() - {"train", "val"}
         return sorted(parts, key=lambda part: (part != "test", part))
+
+    @cached_property
+    def lead_parts(self) -> list[str]:
+        return [part for part in self.parts if self.lead not in self.not_scored(part)]
 
     @cached_property
     def lead(self) -> str:
@@ -82,6 +104,12 @@ class Results:
         )
 
     @cached_property
+    def weighted(self) -> bool:
+        """Whether some classes counted more than others in training."""
+        trials = {self.folder.trial(entry.folder) for entry in self.manifest.trials if entry.state == "done"}
+        return any(set(trial.record().class_weights or ()) - {1} for trial in trials)
+
+    @cached_property
     def unfinished(self) -> list[TrialEntry]:
         return [entry for entry in self.manifest.trials if entry.state != "done"]
 
@@ -93,13 +121,13 @@ class Results:
         return short | {entry.variant for entry in self.unfinished}
 
     @cached_property
-    def splits(self) -> pd.DataFrame:
-        return self.folder.splits()
+    def _rows(self) -> dict[str, np.ndarray]:
+        return {part: self.cohort.rows_in(part) for part in self.parts}
 
     @cached_property
-    def part_sizes(self) -> dict[str, float]:
-        """The images in each part of an average fold."""
-        return (self.splits["part"].value_counts() / self.splits["fold"].nunique()).to_dict()
+    def _levels(self) -> dict[str, list[str]]:
+        pooled = {part: len(set(self.cohort.units[rows])) < len(rows) for part, rows in self._rows.items()}
+        return {part: self.cohort.levels[::-1] if pooled[part] else [IMAGE] for part in pooled}
 
     @property
     def lead_name(self) -> str:

@@ -16,7 +16,7 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds figures, which are set flush right."""
-        figures = re.compile(r"[-+<\d.,()%± ]*|undefined")
+        figures = re.compile(r"(undefined)?[-+<\d.,()/%± ]*|hidden|not scored")
         return [
             column > 0 and all(figures.fullmatch(row[column]) for row in self.rows)
             for column in range(len(self.header))

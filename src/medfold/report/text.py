@@ -1,14 +1,18 @@
 """How figures and names are written in tables, plots and prose."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from medfold.errors import first_few
+from medfold.evaluation.arrays import sigmoid
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.metrics import METRICS, OVERALL
+from medfold.store.manifest import Task
 
-UNDEFINED = "undefined"
+UNDEFINED, HIDDEN, NOT_SCORED = "undefined", "hidden", "not scored"
 _METRIC_NAMES = {
     "auc": "AUC",
     "npv": "NPV",
@@ -61,6 +65,20 @@ def interval_of(estimate: Estimate, metric: str, column: int = OVERALL) -> str:
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p)
+
+
+def describe_cutoffs(task: Task, thresholds: Mapping[str, ArrayLike]) -> str:
+    """`thresholds` holds each level's log-odds."""
+    parts = []
+    for level, log_odds in thresholds.items():
+        named = dict(zip(task.classes, sigmoid(np.asarray(log_odds)), strict=True))
+        words = (f"{named[name]:.3g} for {name}" for name in ([task.positive] if task.positive else named))
+        parts.append(f"{first_few(words)} per {level}")
+    return f"The final model's cut-off is a probability of {', and '.join(parts)}."
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def count(amount: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from medfold.config.schema.evaluation import Evaluation
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.split import Split
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 FolderName = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
 """A folder directly below `trials/`, so that a study cannot point outside itself."""

@@ -1,9 +1,9 @@
-"""The confusion matrix, with each image counted once however many trials scored it."""
+"""The confusion matrix, with each case counted once however many trials scored it."""
 
 import numpy as np
 
 from medfold.evaluation.arrays import ratio
-from medfold.evaluation.predictions import Trials
+from medfold.evaluation.predictions import confusion, outcomes
 from medfold.report.figures.style import LETTER, Plot, canvas, short
 from medfold.report.results import Results
 from medfold.report.text import part_name, part_suffix
@@ -13,12 +13,13 @@ MOST_WRITTEN = 15
 
 
 def confusion_plot(results: Results, part: str) -> Plot:
-    counts = confusion_counts(results.of(results.lead, part).trials)
+    key = results.headline(part)
+    counts = (confusion if results.cohort.exclusive else outcomes)(results.estimates[key].trials)
     rows = columns = [short(name, 22) for name in results.cohort.classes]
     if results.cohort.exclusive:
         shares, sides = (
             ratio(counts, counts.sum(1, keepdims=True)),
-            {"xlabel": "Called", "ylabel": "True class"},
+            {"xlabel": "Predicted", "ylabel": "True class"},
         )
     else:
         shares = ratio(counts, counts + counts[:, [1, 0, 3, 2]])
@@ -48,21 +49,7 @@ def confusion_plot(results: Results, part: str) -> Plot:
             colour = "white" if share > 0.55 else "black"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8)
     caption = (
-        f"Confusion matrix of {results.lead_name}, {part_name(part)} images. An image that several "
-        "trials scored is shared out among their calls. Shading is the share of the images with that truth."
+        f"Confusion matrix of {results.lead_name}, {part_name(part)} {results.noun(key)}s. One that several "
+        "trials scored is shared out among their predictions. Shading is the share of those with that truth."
     )
     return Plot(f"confusion{part_suffix(part)}", caption, figure)
-
-
-def confusion_counts(trials: Trials) -> np.ndarray:
-    """True class by called class; for labels, the true and false calls of those present, then absent."""
-    truth, called, cases = (
-        np.concatenate([getattr(trial, name) for trial in trials.values()])
-        for name in ("truth", "called", "cases")
-    )
-    weights = 1 / np.bincount(cases)[cases]
-    if next(iter(trials.values())).exclusive:
-        return (truth.T * weights) @ called
-    present, absent = truth == 1, truth == 0
-    outcomes = present & called, present & ~called, absent & called, absent & ~called
-    return np.column_stack([weights @ outcome for outcome in outcomes])

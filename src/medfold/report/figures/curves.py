@@ -1,4 +1,4 @@
-"""ROC, precision-recall, calibration and decision curves, per image."""
+"""ROC, precision-recall, calibration and decision curves, at the level of the headline."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,10 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from medfold.evaluation.arrays import defined_mean, sigmoid
+from medfold.evaluation.arrays import ratio, sigmoid
 from medfold.evaluation.curves import calibration_curve, net_benefit, precision_curve, roc_curve
 from medfold.evaluation.estimate import Estimate
-from medfold.report.cohort import IMAGE
 from medfold.report.figures.style import GUIDE, Plot, add_legend, canvas_with_legend, look, short
 from medfold.report.results import Results
 from medfold.report.text import mean_of, part_name, part_suffix
@@ -30,11 +29,11 @@ class Line:
     column: int
 
     def averaged(self, curve: Callable[..., np.ndarray]) -> np.ndarray:
-        """The mean of the trials' curves, whose area is the mean that the tables give."""
-        trials, column = self.estimate.trials.values(), self.column
-        return defined_mean(
-            np.stack([curve(t.truth[:, column], t.log_odds[:, column], _GRID) for t in trials])
-        )
+        """The trials' curves weighted by their size, so that the area is the figure that the tables give."""
+        pairs = [(t.truth[:, self.column], t.log_odds[:, self.column]) for t in self.estimate.trials.values()]
+        curves = np.stack([curve(*pair, _GRID) for pair in pairs])
+        sizes = np.array([np.count_nonzero(~np.isnan(truth)) for truth, _ in pairs])
+        return ratio(sizes @ np.nan_to_num(curves), sizes @ ~np.isnan(curves))
 
     def pooled(self) -> tuple[np.ndarray, np.ndarray]:
         """The truth and the probabilities of all trials."""
@@ -45,30 +44,32 @@ class Line:
 
 def curve_plots(results: Results, part: str) -> Iterator[Plot]:
     lines, subject = _lines(results, part)
+    cases = f"{part_name(part)} {results.noun(results.headline(part))}s"
     drawings = {
-        "roc": (_roc, "ROC curves, averaged over trials, with their AUC"),
+        "roc": (_roc, "ROC curves with their AUC"),
         "precision_recall": (
             _precision,
-            "Precision-recall curves, averaged over trials, with average precision",
+            "Precision-recall curves with average precision",
         ),
         "calibration": (_calibration, "Calibration in 10 bins; on the dotted line, probabilities are right"),
         "decision_curve": (_decision, "Decision curves; dotted lines treat everyone, or no one"),
     }
     for name, (draw, caption) in drawings.items():
-        yield Plot(name + part_suffix(part), f"{caption}. {subject}, {part_name(part)} images.", draw(lines))
+        yield Plot(name + part_suffix(part), f"{caption}. {subject}, {cases}.", draw(lines))
 
 
 def _lines(results: Results, part: str) -> tuple[list[Line], str]:
     """A line for each variant if there is a positive class, else for each class of the leading variant."""
     classes, positive = results.cohort.classes, results.cohort.positive
+    headline = results.headline(part)
     if positive is None:
-        estimate = results.of(results.lead, part)
+        estimate = results.estimates[headline]
         lines = [Line(short(name), estimate, column) for column, name in enumerate(classes[:MOST_CLASSES])]
         which = "Each class" if len(lines) == len(classes) else f"Each of the first {len(lines)} classes"
         return lines, f"{which} against the rest, for {results.lead_name}"
     models = list(dict.fromkeys([results.lead, *results.with_role("model")]))
     controls = [name for name in results.with_role("control") if name not in ("majority", results.lead)]
-    keys = [key for key in results.keys(models[:MOST_VARIANTS] + controls) if key[1:] == (part, IMAGE)]
+    keys = [key for key in results.keys(models[:MOST_VARIANTS] + controls) if key[1:] == headline[1:]]
     lines = [Line(short(results.label(key.variant)), results.estimates[key], positive) for key in keys]
     which = f" with {MOST_VARIANTS} of the variants" * (len(models) > MOST_VARIANTS)
     return lines, f"Detection of {classes[positive]}{which}"

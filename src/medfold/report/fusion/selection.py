@@ -10,7 +10,7 @@ from medfold.data.spreadsheet import optional_column
 from medfold.learners.fusion.inputs import Feature
 from medfold.learners.fusion.model import FusionCard, load_features
 from medfold.report import notes
-from medfold.report.clinical import FEWEST_GROUPS
+from medfold.report.clinical import FEWEST_PEOPLE
 from medfold.report.figures.style import LETTER, Plot, canvas, short
 from medfold.report.results import Results
 from medfold.report.table import Table
@@ -128,7 +128,7 @@ def _shown(results: Results, feature: Feature) -> Feature:
     if feature.kind != "clinical" or not value:
         return feature
     column = optional_column(cases, f"clinical_{name}", name)
-    common = column is not None and cases["group"][column == value].nunique() >= FEWEST_GROUPS
+    common = column is not None and cases["group"][column == value].nunique() >= FEWEST_PEOPLE
     return feature if common else feature._replace(name=f"{name}=(a rare value)")
 
 

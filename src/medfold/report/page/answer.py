@@ -2,44 +2,40 @@
 
 import numpy as np
 
-from medfold.evaluation.predictions import distinct_cases, distinct_groups
+from medfold.evaluation.decision import final_key
 from medfold.report import notes
-from medfold.report.results import Results
+from medfold.report.cohort import IMAGE
+from medfold.report.results import Key, Results
 from medfold.report.tables.differences import contrasts
-from medfold.report.text import count, interval_of, metric_name, part_name, with_interval
+from medfold.report.text import count, describe_cutoffs, interval_of, metric_name, part_name, with_interval
 
 
 def headline_figures(results: Results) -> list[tuple[str, str, str]]:
     """The name, value and interval of each."""
     extras = ("balanced_accuracy",) if results.cohort.positive is None else ("sensitivity", "specificity")
-    written = {
-        metric: interval_of(results.of(results.lead), metric) for metric in ("auc", "accuracy", *extras)
-    }
-    return [(metric_name(metric), *text.partition(" ")[::2]) for metric, text in written.items()]
+    key = results.headline()
+    return [
+        (
+            f"{metric_name(m)} per {results.noun(key)}",
+            *interval_of(results.estimates[key], m).partition(" ")[::2],
+        )
+        for m in ("auc", "accuracy", *extras)
+    ]
 
 
 def answer(results: Results) -> list[str]:
-    lead, estimate = results.lead, results.of(results.lead)
-    name = (
-        "The variant selected on validation data"
-        if results.with_role("selected")
-        else f"The model {results.label(lead)}"
-    )
-    images, groups = len(distinct_cases(estimate.trials)), len(distinct_groups(estimate.trials))
-    sentences = [
-        f"{name} reached an AUC of {interval_of(estimate, 'auc')} on {count(images, 'held-out image')} "
-        f"from {count(groups, results.cohort.group_noun)}.",
+    """A paragraph for each set, and one on how to read them."""
+    decision = results.decisions[final_key(results.lead)]
+    cutoffs = {
+        results.cohort.noun(level, results.cohort.main): own for level, own in decision.thresholds.items()
+    }
+    reading = [
+        "Brackets hold 95% intervals.",
+        notes.averaging(results),
+        describe_cutoffs(results.manifest.data.task, cutoffs),
+        *notes.thin_thresholds(results),
     ]
-    for key in results.keys([lead])[1:]:
-        where = (
-            f"Per {key.level}"
-            if key.part == "test"
-            else f"On the {part_name(key.part)} set, per {key.level},"
-        )
-        sentences.append(f"{where} it was {interval_of(results.estimates[key], 'auc')}.")
-    if lead != "thumbnail" and "thumbnail" in results.with_role("control"):
-        sentences += _against_thumbnails(results)
-    return [*sentences, f"{notes.means(results)}Brackets hold 95% intervals.", notes.averaging(results)]
+    return [*(" ".join(_on_set(results, part)) for part in results.parts), " ".join(reading)]
 
 
 def verdict(results: Results) -> str:
@@ -51,13 +47,30 @@ def verdict(results: Results) -> str:
     return "The audit raised no warning."
 
 
-def _against_thumbnails(results: Results) -> list[str]:
-    rows = contrasts(results, results.lead, "thumbnail", "")
+def _on_set(results: Results, part: str) -> list[str]:
+    where = "the internal test data" if part == "test" else f"the {part_name(part)} set"
+    if not (keys := [key for key in results.keys([results.lead]) if key.part == part]):
+        return [f"On {where}, {results.lead_name} was not scored, as that set lacks something that it needs."]
+    model = "the variant selected on validation data" if results.with_role("selected") else results.lead_name
+    subject = model if part == "test" else f"the final model of {results.lead_name}"
+    aucs = [f"{interval_of(results.estimates[key], 'auc')} per {results.noun(key)}" for key in keys]
+    cases = results.cohort.describe(results.rows(Key(results.lead, part, IMAGE)))
+    return [
+        f"On {where} ({cases}), {subject} reached an AUC of {', and '.join(aucs)}.",
+        *_against_thumbnails(results, keys[0], where),
+    ]
+
+
+def _against_thumbnails(results: Results, key: Key, where: str) -> list[str]:
+    if results.lead == "thumbnail" or "thumbnail" not in results.with_role("control"):
+        return []
+    rows = contrasts(results, key, "thumbnail", "")
     if not rows or np.isnan(rows[0].difference.low):
         return []
     gain = rows[0].difference
     outcome = "beats" if gain.low > 0 else "does worse than" if gain.high < 0 else "cannot be told from"
     size = with_interval(gain.value, gain.low, gain.high, "+")
     return [
-        f"It {outcome} a lookup of similar training thumbnails: the difference in AUC per image is {size}."
+        f"On {where}, it {outcome} a lookup of similar training thumbnails: the difference in AUC per "
+        f"{results.noun(key)} is {size}."
     ]

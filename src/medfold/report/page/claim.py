@@ -1,6 +1,5 @@
 """The items of the CLAIM checklist (2024 update) that a study's records can answer."""
 
-from medfold.report.results import Results
 from medfold.report.table import Table
 
 _ITEMS = {
@@ -17,13 +16,10 @@ _ITEMS = {
 }
 
 
-def claim_table(results: Results, methods: dict[str, str]) -> Table:
+def claim_table(methods: dict[str, str]) -> Table:
     rows = [[*item, methods[topic]] for topic, item in _ITEMS.items() if topic in methods]
-    external = (
-        "Reported beside the test part." if len(results.parts) > 1 else "None: all testing was internal."
-    )
     rows += [
-        ["33", "Testing on outside data", external],
+        ["33", "Testing on outside data", methods.get("external", "None: all testing was internal.")],
         ["35, 36", "Who was included", "See the cohort table, and the audit for images left out."],
         ["37, 38", "Performance and its precision", "See the tables of results and the curves."],
         ["39", "Analysis of errors", "See the confusion matrix. errors.csv lists the most confident errors."],

@@ -9,9 +9,9 @@ from medfold.report.text import count, without_paths
 _OPTIMIZERS = {"adamw": "AdamW", "adam": "Adam", "sgd": "SGD", "rmsprop": "RMSprop"}
 _SCHEDULES = {"onecycle": "one-cycle", "plateau": "reduce-on-plateau", "none": "constant"}
 _BALANCE = {
-    "weights": "Rare classes were weighted up in the loss.",
-    "oversample": "Classes were balanced by oversampling.",
-    "undersample": "Classes were balanced by undersampling.",
+    "weights": "Rare classes were weighted up in the loss, and that was undone in the probabilities.",
+    "oversample": "Classes were balanced by oversampling, and that was undone in the probabilities.",
+    "undersample": "Classes were balanced by undersampling, and that was undone in the probabilities.",
     "none": "Classes were not balanced.",
 }
 
@@ -25,9 +25,9 @@ def describe(recipe: Recipe) -> dict[str, list[str]]:
         topics["selection"].append(feature_selection(fusion))
     if recipe.network:
         topics["preprocessing"].append(_preprocessing(recipe))
-        topics["model"].append(_network(recipe))
+        topics["model"] += _network(recipe)
         if not fusion.enabled or fusion.network != "frozen":
-            topics["training"].append(_training(recipe))
+            topics["training"] += _training(recipe)
             topics["selection"].insert(0, _stopping(recipe))
     return topics
 
@@ -38,7 +38,7 @@ def _preprocessing(recipe: Recipe) -> str:
     return f"{text} ({changed})." if changed else f"{text}."
 
 
-def _network(recipe: Recipe) -> str:
+def _network(recipe: Recipe) -> list[str]:
     model = recipe.model
     starts = {True: ", starting from pretrained weights", False: ", starting from random weights", None: ""}
     start = (
@@ -49,10 +49,10 @@ def _network(recipe: Recipe) -> str:
         sentences.append(f"An auxiliary head carried {model.aux_weight:.0%} of the loss.")
     if model.dropout:
         sentences.append(f"Dropout was {model.dropout:g}.")
-    return " ".join(sentences)
+    return sentences
 
 
-def _training(recipe: Recipe) -> str:
+def _training(recipe: Recipe) -> list[str]:
     train, optimizer = recipe.train, recipe.optimizer
     rate = f"learning rate {optimizer.lr:g}, " if optimizer.lr else ""
     schedule = _SCHEDULES.get(recipe.scheduler.name, recipe.scheduler.name)
@@ -60,7 +60,7 @@ def _training(recipe: Recipe) -> str:
     length = f" for {limit}{count(train.epochs, 'epoch')}" if train.epochs else ""
     batches = f", in batches of up to {train.batch_size}" if train.batch_size else ""
     sentences = [
-        f"It was trained{length} with {_OPTIMIZERS[optimizer.name]} "
+        f"The network was trained{length} with {_OPTIMIZERS[optimizer.name]} "
         f"({rate}weight decay {optimizer.weight_decay:g}) on a {schedule} schedule{batches}.",
         _BALANCE[train.balance],
         f"Augmentation: {_changes(recipe.augment) or 'none'}.",
@@ -70,12 +70,12 @@ def _training(recipe: Recipe) -> str:
     if recipe.sscl.enabled:
         changed = _changes(recipe.sscl, skip=("enabled",))
         sentences.append(
-            "It also learnt from unlabelled images of no validation or test patient, through confident "
-            f"pseudo-labels and a contrastive loss{f' ({changed})' * bool(changed)}."
+            "The network also learnt from unlabelled images of no validation or test patient, through "
+            f"confident pseudo-labels and a contrastive loss{f' ({changed})' * bool(changed)}."
         )
     if recipe.stages:
         sentences.append(f"This followed {count(len(recipe.stages), 'earlier stage')} of training.")
-    return " ".join(sentences)
+    return sentences
 
 
 def _stopping(recipe: Recipe) -> str:

@@ -10,8 +10,10 @@ from medfold.config.schema.paper import Select
 from medfold.data.cases import EXTERNAL, text_column
 from medfold.data.text import column_key
 from medfold.errors import UserError, suggest
+from medfold.evaluation.arrays import defined_mean
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS, OVERALL
+from medfold.evaluation.predictions import Predictions
 from medfold.evaluation.significance import compare
 from medfold.report import notes
 from medfold.report.cohort import IMAGE
@@ -22,9 +24,13 @@ from medfold.report.results import Key, Results
 _COMPLEMENTS = {"miss_rate": "sensitivity", "false_alarm_rate": "specificity"}
 _LABELS = {"truth": "truth", "prediction": "called"}
 _COSTS = ("parameters", "seconds", "peak_memory_mb")
+_MEAN_NOTE = (
+    "Figures are plain means over folds and seeds, with any SD, as in the paper. The study's own report "
+    "pools the folds."
+)
 _T_NOTE = (
-    "Intervals in square brackets are Student's t over folds and seeds, as in the paper. Those runs share "
-    "test cases, so the intervals are too narrow; the study's report has bootstrap intervals."
+    f"{_MEAN_NOTE} Intervals in square brackets are Student's t over folds and seeds, as in the paper. "
+    "Those runs share cases, so the intervals are too narrow; the study's report has bootstrap intervals."
 )
 
 
@@ -60,10 +66,13 @@ def _figure(results: Results, select: Select) -> Figure | None:
     if select.show:
         return _comparison(results, estimate, select, metric, column)
     cell = METRICS.index(_COMPLEMENTS.get(metric, metric)), column
-    figure = Figure(estimate.mean[cell], estimate.sd[cell])
+    figure = Figure(
+        defined_mean(estimate.values)[cell], estimate.sd[cell], note=_MEAN_NOTE * (len(estimate.trials) > 1)
+    )
     if select.spread == "bootstrap":
         low, high = estimate.interval
-        figure = replace(figure, interval=(low[cell], high[cell]), note=notes.intervals(results))
+        note = "With a bootstrap interval: " + notes.intervals(results)
+        figure = Figure(estimate.mean[cell], figure.sd, (low[cell], high[cell]), note=note)
     elif select.spread == "t":
         runs = int(np.count_nonzero(~np.isnan(estimate.values[:, *cell])))
         reach = stdtrit(runs - 1, 0.975) * figure.sd / np.sqrt(max(runs, 1))
@@ -80,7 +89,7 @@ def _estimate(results: Results, variant: str, select: Select) -> Estimate | None
     if estimate is None or select.fold is None:
         return estimate
     trials = {run: trial for run, trial in estimate.trials.items() if run.fold == select.fold}
-    return Estimate(trials, estimate.bootstrap) if trials else None
+    return replace(estimate, trials=trials) if trials else None
 
 
 def _comparison(results: Results, own: Estimate, select: Select, metric: str, column: int) -> Figure | None:
@@ -88,7 +97,9 @@ def _comparison(results: Results, own: Estimate, select: Select, metric: str, co
     rivals = {name: found for name in others if (found := _estimate(results, name, select))}
     if not rivals:
         return None
-    scores = {name: rival.mean[METRICS.index(metric), column] for name, rival in rivals.items()}
+    scores = {
+        name: defined_mean(rival.values)[METRICS.index(metric), column] for name, rival in rivals.items()
+    }
     sign = -1 if metric in LOWER_IS_BETTER else 1
     best = max(scores, key=lambda name: np.nan_to_num(sign * scores[name], nan=-np.inf))
     if select.show == "best":
@@ -96,23 +107,22 @@ def _comparison(results: Results, own: Estimate, select: Select, metric: str, co
     gain = compare(_one_class(own, column), _one_class(rivals[best], column), metric)
     if select.show == "difference":
         return Figure(gain.value, interval=(gain.low, gain.high))
-    return Figure(gain.p, note=f"p is two-sided and not corrected for several tests ({gain.test} test).")
+    note = f"p is two-sided and not corrected for several tests ({gain.test} test)."
+    return Figure(
+        gain.p, note=note + " It compares these trained models, not their recipes." * (len(own.trials) == 1)
+    )
 
 
 def _one_class(estimate: Estimate, column: int) -> Estimate:
     """The tests compare overall figures, so a class becomes a task of its own."""
     if column == OVERALL:
         return estimate
-    trials = {
-        run: replace(
-            trial,
-            **{name: getattr(trial, name)[:, [column]] for name in ("truth", "log_odds", "called")},
-            exclusive=False,
-            positive=None,
-        )
-        for run, trial in estimate.trials.items()
-    }
-    return Estimate(trials, estimate.bootstrap)
+
+    def narrowed(trial: Predictions) -> Predictions:
+        cells = {name: getattr(trial, name)[:, [column]] for name in ("truth", "log_odds", "called")}
+        return replace(trial, **cells, exclusive=False, positive=None)
+
+    return estimate.changed(narrowed)
 
 
 def _example(results: Results, variant: str, select: Select, field: str) -> Figure | None:

@@ -7,9 +7,11 @@ from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS, OVERALL
 from medfold.evaluation.predictions import distinct_cases
 from medfold.evaluation.significance import independent_cases
 from medfold.report import notes
-from medfold.report.results import Results
+from medfold.report.results import Key, Results
 from medfold.report.table import Table
 from medfold.report.text import (
+    NOT_SCORED,
+    capital,
     interval_of,
     mean_of,
     metric_name,
@@ -28,43 +30,45 @@ def main_table(results: Results) -> Table:
     if results.cohort.positive is None:
         extras = {"balanced_accuracy": "Bal. acc.", "f1": "F1"}
     seeded = any(len(results.estimates[key].by_seed) > 1 for key in results.keys(results.variants))
-    scoped = len(results.keys([results.lead])) > 1
+    scoped = len(results.parts) > 1 or len(results.levels("test")) > 1
+    header = ["Model", *["Per"] * scoped, "AUC (95% CI)", "Accuracy (95% CI)", *extras.values()]
+    header += ["Seed SD"] * seeded
     rows = []
-    for key in results.keys(results.variants):
-        estimate = results.estimates[key]
-        row = [results.label(key.variant), *[results.scope(key)] * scoped]
-        row += [interval_of(estimate, "auc"), interval_of(estimate, "accuracy")]
-        row += [mean_of(estimate, metric) for metric in extras]
-        if seeded:
-            row.append(number(estimate.seed_sd[AUC]) if len(estimate.by_seed) > 1 else "")
-        rows.append(row)
-    header = [
-        "Model",
-        *["Per"] * scoped,
-        "AUC (95% CI)",
-        "Accuracy (95% CI)",
-        *extras.values(),
-        *["Seed SD"] * seeded,
-    ]
-    spread = ["Seed SD is the SD of AUC between seeds."] * seeded
-    remarks = [*_reading(results), *spread, *notes.roles(results), *notes.caveats(results)]
-    return Table("main", f"Test results on {results.data_name}", header, rows, remarks)
+    for part in results.parts:
+        for key in (Key(name, part, level) for level in results.levels(part) for name in results.variants):
+            row = [results.label(key.variant), *[results.scope(key)] * scoped]
+            if estimate := results.estimates.get(key):
+                row += [interval_of(estimate, "auc"), interval_of(estimate, "accuracy")]
+                row += [mean_of(estimate, metric) for metric in extras]
+                row += [number(estimate.seed_sd[AUC])] * (len(estimate.by_seed) > 1)
+            else:
+                row.append(NOT_SCORED)
+            rows.append(row + [""] * (len(header) - len(row)))
+    remarks = [*_reading(results, "test"), *["Seed SD is the SD of AUC between seeds."] * seeded]
+    if len(results.parts) > 1:
+        remarks.append(notes.final_model(results))
+    if any(map(results.not_scored, results.parts)):
+        remarks.append("A model is not scored on a set that lacks a column or mask that it needs.")
+    title = f"Test results on {results.data_name}" + f", per {results.noun(results.headline())}" * (
+        not scoped
+    )
+    return Table("main", title, header, rows, [*remarks, *notes.roles(results), *notes.caveats(results)])
 
 
 def metrics_table(results: Results, part: str) -> Table:
     """Every overall figure of the leading variant."""
-    estimates = {level: results.of(results.lead, part, level) for level in results.cohort.levels}
     columns = {"Metric": [metric_name(metric) for metric in METRICS]}
     remarks = [
         "Cross-entropy is in nats. Calibration error, over 10 bins, overstates, so it has no interval."
     ]
-    for level, estimate in estimates.items():
-        columns[f"Per {level} (95% CI)"] = [interval_of(estimate, metric) for metric in METRICS]
+    for key in (Key(results.lead, part, level) for level in results.levels(part)):
+        estimate, noun = results.estimates[key], results.noun(key)
+        columns[f"Per {noun} (95% CI)"] = [interval_of(estimate, metric) for metric in METRICS]
         if len(estimate.trials) > 1:
-            columns[f"SD per {level}"] = [number(sd) for sd in estimate.sd[:, OVERALL]]
+            columns[f"SD per {noun}"] = [number(sd) for sd in estimate.sd[:, OVERALL]]
         if (cases := independent_cases(estimate)) and not np.isnan(estimate.mean[AUC]):
             bounds = with_interval(estimate.mean[AUC], *delong_interval(cases))
-            remarks.append(f"With DeLong's interval, the AUC per {level} is {bounds}.")
+            remarks.append(f"With DeLong's interval, the AUC per {noun} is {bounds}.")
     if len(results.of(results.lead, part).trials) > 1:
         remarks.append("SD is over all folds and seeds.")
     return Table(
@@ -72,18 +76,18 @@ def metrics_table(results: Results, part: str) -> Table:
         f"All metrics of {results.lead_name}, {part_name(part)} set",
         list(columns),
         [list(row) for row in zip(*columns.values(), strict=True)],
-        [*_reading(results), *remarks, *notes.caveats(results)],
+        [*_reading(results, part), *remarks, *notes.caveats(results)],
     )
 
 
 def classes_table(results: Results, part: str) -> Table:
     bounded, plain = ("auc", "sensitivity", "specificity"), ("precision", "npv", "f1")
     rows = []
-    for level in results.cohort.levels:
-        estimate = results.of(results.lead, part, level)
-        sizes = (results.cohort.truth_at(level)[distinct_cases(estimate.trials)] == 1).sum(0)
+    for key in (Key(results.lead, part, level) for level in results.levels(part)):
+        estimate = results.estimates[key]
+        sizes = (results.cohort.truth_at(key.level)[distinct_cases(estimate.trials)] == 1).sum(0)
         for column, name in enumerate(results.cohort.classes):
-            row = [name, level, f"{sizes[column]:,}"]
+            row = [name, results.noun(key), f"{sizes[column]:,}"]
             row += [interval_of(estimate, metric, column) for metric in bounded]
             rows.append(row + [mean_of(estimate, metric, column) for metric in plain])
     header = ["Class", "Per", "Cases", *(f"{metric_name(metric)} (95% CI)" for metric in bounded)]
@@ -92,18 +96,14 @@ def classes_table(results: Results, part: str) -> Table:
         f"Each class against the rest: {results.lead_name}, {part_name(part)} set",
         [*header, *map(metric_name, plain)],
         rows,
-        [
-            notes.intervals(results),
-            notes.decisions(results),
-            *notes.pooling(results),
-            *notes.caveats(results),
-        ],
+        [*_reading(results, part), *notes.caveats(results)],
     )
 
 
 def folds_table(results: Results) -> Table | None:
     """The leading variant fold by fold, and for a selection, what won there."""
-    estimate, winners = results.of(results.lead), _winners(results)
+    estimate, winners = results.estimates[results.headline()], _winners(results)
+    noun = results.noun(results.headline())
     if len(estimate.by_fold) == 1 and not winners:
         return None
     shown = ("auc", "accuracy", "balanced_accuracy", "f1")
@@ -117,9 +117,14 @@ def folds_table(results: Results) -> Table | None:
     return Table(
         "folds",
         f"Test results of {results.lead_name} in each fold",
-        ["Fold", "Images", *map(metric_name, shown), *["Winner on validation data"] * bool(winners)],
+        [
+            "Fold",
+            capital(f"{noun}s"),
+            *map(metric_name, shown),
+            *["Winner on validation data"] * bool(winners),
+        ],
         rows,
-        ["Per image, as means over seeds.", notes.averaging(results), *notes.caveats(results)],
+        [f"Per {noun}, as means over seeds.", notes.averaging(results), *notes.caveats(results)],
     )
 
 
@@ -140,10 +145,10 @@ def _winners(results: Results) -> dict[int, str]:
     return winners
 
 
-def _reading(results: Results) -> list[str]:
-    return [
-        notes.intervals(results),
-        notes.averaging(results),
-        notes.decisions(results),
-        *notes.pooling(results),
-    ]
+def _reading(results: Results, part: str) -> list[str]:
+    decided = (
+        [notes.decisions(results), *notes.unranked(results)]
+        if part == "test"
+        else [notes.final_model(results)]
+    )
+    return [notes.intervals(results, part), notes.averaging(results), *decided, *notes.pooling(results)]

@@ -1,0 +1,44 @@
+"""95% intervals from a variance.
+
+Bootstrap percentiles cover too rarely in small test sets and shrink to a point at a perfect score. So a
+bounded figure gets Wilson's interval, at the sample size that has the variance, and a loss gets an interval
+that is symmetric on the log scale.
+"""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from medfold.evaluation.arrays import ratio
+from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS
+from medfold.evaluation.variance import Variance
+
+_LOSSES = np.array([[name in LOWER_IS_BETTER] for name in METRICS])
+_FLOORS = np.array([[-1.0 if name in ("mcc", "kappa") else 0.0] for name in METRICS])
+
+
+def interval(mean: np.ndarray, variance: Variance, support: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Arrays have a row for each metric. `support` counts the groups behind each figure."""
+    quantile = stdtrit(variance.freedom, 0.975)
+    share, width = (mean - _FLOORS) / (1 - _FLOORS), 1 - _FLOORS
+    # No resample can vary a perfect score, or one that rests on a single group. Count groups there.
+    inverse_size = np.where(
+        (share * (1 - share) > 1e-9) & (support > 1),
+        ratio(variance.value / width**2, share * (1 - share)),
+        1 / np.maximum(support, 1),
+    )
+    low, high = _wilson(np.where(_LOSSES, 0, share), quantile**2 * inverse_size)
+    factor = np.exp(np.minimum(quantile * np.sqrt(variance.value) / np.maximum(mean, 1e-12), 10))
+    factor[~(support > 1)] = np.nan
+    # Binned calibration error overstates by more than it varies, so an interval would miss the truth.
+    factor[METRICS.index("calibration_error")] = np.nan
+    return (
+        np.where(_LOSSES, mean / factor, np.minimum(_FLOORS + width * low, mean)),
+        np.where(_LOSSES, mean * factor, np.maximum(_FLOORS + width * high, mean)),
+    )
+
+
+def _wilson(share: np.ndarray, pull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's score interval, where `pull` is the squared quantile divided by the sample size."""
+    centre = share + pull / 2
+    reach = np.sqrt(np.maximum(pull * share * (1 - share), 0) + pull**2 / 4)
+    return np.maximum((centre - reach) / (1 + pull), 0), np.minimum((centre + reach) / (1 + pull), 1)

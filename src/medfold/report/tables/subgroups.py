@@ -1,0 +1,57 @@
+"""How the leading variant does in each subgroup."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from medfold.evaluation.estimate import Estimate
+from medfold.evaluation.predictions import distinct_cases, outcomes, restrict
+from medfold.report import clinical, notes
+from medfold.report.results import Results
+from medfold.report.table import Table
+from medfold.report.text import capital, interval_of, mean_of
+
+
+def subgroups_table(results: Results) -> Table | None:
+    cohort, key = results.cohort, results.headline()
+    whole, firsts = results.estimates[key], cohort.first_images(key.level)
+    tested, rows = firsts[distinct_cases(whole.trials)], []
+    for column in clinical.columns(results):
+        if not clinical.is_named(column, "sex", "gender", "age", "site"):
+            continue
+        masks = clinical.categories(results, column)
+        hidden = clinical.hidden(results, masks, tested)
+        for value, mask in masks.items():
+            if value not in hidden and (trials := restrict(whole.trials, np.flatnonzero(mask[firsts]))):
+                rows.append([f"{column}: {value}", *_figures(replace(whole, trials=trials, pooled=True))])
+    if not rows:
+        return None
+    extras = ["Balanced accuracy"] if cohort.positive is None else ["Sensitivity (n/N)", "Specificity (n/N)"]
+    remarks = [
+        "A subgroup's held-out predictions are pooled over the folds. Its n is a mean where seeds differ.",
+        clinical.HIDING,
+        notes.intervals(results),
+        notes.averaging(results),
+    ]
+    return Table(
+        "subgroups",
+        f"Test results of {results.lead_name} by subgroup, per {results.noun(key)}",
+        ["Subgroup", capital(f"{results.noun(key)}s"), "AUC (95% CI)", "Accuracy (95% CI)", *extras],
+        rows,
+        [*remarks, *notes.caveats(results)],
+    )
+
+
+def _figures(estimate: Estimate) -> list[str]:
+    cells = [
+        f"{len(distinct_cases(estimate.trials)):,}",
+        *(interval_of(estimate, m) for m in ("auc", "accuracy")),
+    ]
+    if (positive := next(iter(estimate.trials.values())).positive) is None:
+        return [*cells, mean_of(estimate, "balanced_accuracy")]
+    found, missed, alarms, cleared = outcomes(estimate.trials)[positive]
+    for metric, right, wrong in (("sensitivity", found, missed), ("specificity", cleared, alarms)):
+        cells.append(
+            f"{mean_of(estimate, metric)} ({f'{right:,.1f}'.removesuffix('.0')}/{right + wrong:,.0f})"
+        )
+    return cells
