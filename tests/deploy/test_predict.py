@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import PIL.Image
 import pytest
+from scipy.special import expit, logit
 from typer.testing import CliRunner
 
 import medfold
@@ -39,7 +40,10 @@ def test_the_ensemble_and_patients_are_means_of_probabilities(corners, pictures,
     table = pictures / "labels.csv"
     scores = medfold.predict(corners.path, table, output=tmp_path / "new.csv")
     folds = [medfold.predict(corners.path, table, fold=fold).images["prob_a"] for fold in (0, 1)]
-    np.testing.assert_allclose(scores.images["prob_a"], np.mean(folds, axis=0))
+    final = json.loads((corners.path / "decisions.json").read_text())["final selected"]
+    calibrated = logit(np.mean(folds, axis=0)) / final["temperature"] - np.diff(final["offsets"])
+    np.testing.assert_allclose(scores.images["prob_a"], expit(calibrated))
+    assert scores.cutoffs["image"]["a"] == pytest.approx(expit(final["thresholds"]["image"][0]))
     patients = pd.read_csv(tmp_path / "new_per_patient.csv", index_col="patient")
     assert len(patients) == 40
     np.testing.assert_allclose(patients["prob_a"], scores.images.groupby("patient")["prob_a"].mean())

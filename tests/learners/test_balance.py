@@ -84,7 +84,7 @@ def test_a_findings_factor_is_the_rise_of_its_odds_in_the_batches(parts, balance
     targets[::9, 1] = np.nan
     train = Train(batch_size=200, balance=balance)
     batches, drawn = Batches(replace(parts[0], targets=targets), 3, Recipe(train=train), seed=0), []
-    for batches.epoch in range(200):  # noqa: B020
+    for batches.epoch in range(200):
         drawn += [batch[1].numpy() for batch in batches]
     before, after = np.nanmean(targets, axis=0), np.nanmean(np.vstack(drawn), axis=0)
     rise = after / (1 - after) / (before / (1 - before))

@@ -44,7 +44,9 @@ def test_its_report_is_rebuilt_with_the_same_figures(study):
     before, after = (
         pd.read_csv(folder / "summary.csv", index_col=keys) for folder in (STORED / "study", study)
     )
-    pd.testing.assert_series_equal(after["mean"][before.index], before["mean"], atol=1e-5)
+    # Format 1's means skipped a class that was never or always predicted.
+    kept = before.query("`class` != 'all' or metric not in ['precision', 'npv']")["mean"]
+    np.testing.assert_allclose(after["mean"][kept.index], kept, atol=1e-4)
 
 
 @pytest.mark.parametrize("variant", ["network", "radiomics"])

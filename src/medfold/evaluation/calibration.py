@@ -23,7 +23,7 @@ class Calibration(msgspec.Struct, frozen=True):
         return softmax_log_odds(logits) if exclusive else logits
 
 
-def fit_calibration(held_out: Predictions) -> Calibration:
+def fit_calibration(held_out: Predictions, with_offsets: bool = True) -> Calibration:
     """The one with the least cross-entropy.
 
     Targets are smoothed by one case's worth, as in Platt scaling. Otherwise a small validation part
@@ -43,6 +43,6 @@ def fit_calibration(held_out: Predictions) -> Calibration:
         slopes = (np.exp(logs) - targets) * known / cases
         return (losses * known).sum() / cases, np.append((slopes * scores).sum(), slopes.sum(axis=0))
 
-    start, bounds = np.append(1, np.zeros(classes)), [_SLOPES, *[(None, None)] * classes]
-    slope, *offsets = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x.tolist()
-    return Calibration(1 / slope, tuple(offsets))
+    bounds = [_SLOPES, *[(None, None) if with_offsets else (0, 0)] * classes]
+    slope, *offsets = minimize(loss, [1] + [0] * classes, jac=True, bounds=bounds, tol=1e-12).x.tolist()
+    return Calibration(1 / slope, tuple(offsets) * with_offsets)

@@ -4,11 +4,12 @@ Metrics are computed from totals over cases, which add up over folds. A `Tally` 
 column for each way of weighting the cases, so one definition serves a plain score and a bootstrap alike.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from medfold.evaluation.arrays import defined_mean, log_sigmoid, ratio, sigmoid
+from medfold.evaluation.decision import weighted_thresholds
 from medfold.evaluation.predictions import Predictions, call, one_hot
 
 METRICS = (
@@ -43,7 +44,9 @@ def count_once(values: np.ndarray, bins: np.ndarray, size: int) -> np.ndarray:
     return np.bincount(bins, values, size)[:, None]
 
 
-def score(metric: str, targets: np.ndarray, log_odds: np.ndarray) -> float:
+def score(
+    metric: str, targets: np.ndarray, log_odds: np.ndarray, class_weights: Sequence[float] | None = None
+) -> float:
     """The overall figure. Targets are class numbers, or a column per label with NaN for ignored cells."""
     if not len(targets) or np.isnan(log_odds).any():
         return float("nan")
@@ -51,7 +54,8 @@ def score(metric: str, targets: np.ndarray, log_odds: np.ndarray) -> float:
     truth = one_hot(targets, log_odds.shape[1]) if exclusive else targets
     cases = np.arange(len(targets))
     log_odds = log_odds.astype(float)
-    scored = Predictions(truth.astype(float), log_odds, call(log_odds, exclusive), cases, cases, exclusive)
+    called = call(log_odds, exclusive, weighted_thresholds(class_weights, exclusive) if class_weights else 0)
+    scored = Predictions(truth.astype(float), log_odds, called, cases, cases, exclusive)
     return float(measure(scored)[METRICS.index(metric), OVERALL, 0])
 
 

@@ -25,8 +25,8 @@ class Decider:
     cohort: Cohort
     settings: Evaluation
 
-    def calibration(self, held_out: Scores) -> Calibration:
-        return fit_calibration(self.cohort.predictions(*held_out)[IMAGE])
+    def calibration(self, held_out: Scores, with_offsets: bool) -> Calibration:
+        return fit_calibration(self.cohort.predictions(*held_out)[IMAGE], with_offsets)
 
     def calibrated(self, scores: Scores, calibration: Calibration) -> Scores:
         return Scores(scores.rows, calibration.apply(scores.log_odds, self.cohort.exclusive))

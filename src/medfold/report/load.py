@@ -87,7 +87,7 @@ def _final_model(members: Collection[Member], decider: Decider) -> tuple[dict[st
     cross_validated = any(len(member.parts["test"].rows) < len(held_out["test"].rows) for member in members)
     # One split's test part must stay untouched, and its validation part is too small to calibrate unasked.
     fitted_on = held_out["test" if cross_validated else "val"]
-    calibration = decider.calibration(fitted_on) if cross_validated else Calibration()
+    calibration = decider.calibration(fitted_on, with_offsets=True) if cross_validated else Calibration()
     default = calibration.apply(default[np.newaxis], decider.cohort.exclusive)[0]
     thresholds = decider.thresholds(decider.calibrated(fitted_on, calibration), default)
     external = {
@@ -129,7 +129,9 @@ def _estimates(trials: dict[Key, Trials], manifest: Manifest, cohort: Cohort) ->
 
 def _read_member(trial: TrialFolder, decider: Decider) -> Member:
     cohort, parts = decider.cohort, _read_scores(trial, decider.cohort)
-    calibration = decider.calibration(parts["val"]) if decider.settings.temperature_scaling else Calibration()
+    calibration = Calibration()
+    if decider.settings.temperature_scaling:
+        calibration = decider.calibration(parts["val"], with_offsets=False)
     default = weighted_thresholds(trial.record().class_weights or [1] * len(cohort.classes), cohort.exclusive)
     return Member(
         calibration,

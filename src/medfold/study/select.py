@@ -19,7 +19,8 @@ def validation_scores(trial: TrialFolder, labels: Mapping[str, object], metric: 
     predictions = trial.predictions().query("part == 'val'")
     truth = np.array([labels[case] for case in predictions["id"]])
     log_odds = predictions.drop(columns=["part", "id"]).to_numpy()
-    return float(score(metric, truth, log_odds)), float(score("cross_entropy", truth, log_odds))
+    weights = trial.record().class_weights
+    return score(metric, truth, log_odds, weights), score("cross_entropy", truth, log_odds)
 
 
 def merit(scores_by_seed: Sequence[tuple[float, float]], metric: str) -> tuple[float, float]:

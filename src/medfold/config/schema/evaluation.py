@@ -15,7 +15,7 @@ class Evaluation(Section, frozen=True):
     target_sensitivity: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.9
     """The validation sensitivity that `threshold=sensitivity` reaches."""
     temperature_scaling: bool = False
-    """Calibrates each trial's probabilities on its validation data, with a temperature and class offsets."""
+    """Calibrates each trial's probabilities with a temperature fitted on its validation data."""
     ensemble: bool = False
     """Scores the mean probability of a fold's seeds as one model, in place of each seed by itself."""
     resamples: Annotated[int, msgspec.Meta(ge=100, le=10_000)] = 1000

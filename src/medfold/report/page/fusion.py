@@ -9,7 +9,7 @@ _BLOCKS = {
     "table": "supplied features",
 }
 _CLASSIFIERS = {
-    "svm": "An SVM with an RBF kernel and calibrated probabilities",
+    "svm": "An SVM with an RBF kernel",
     "logistic": "A ridge logistic regression",
     "forest": "A random forest",
 }
@@ -24,7 +24,13 @@ def features(fusion: Fusion) -> str:
     sources = [_BLOCKS[block] for block in fusion.blocks]
     if fusion.clinical:
         sources.append(f"clinical columns ({', '.join(fusion.clinical)})")
-    text = f"{_CLASSIFIERS[fusion.classifier]} classified {listed(sources)}."
+    cases = (
+        "the validation part" if fusion.network == "trained" else "inner folds that repeated the selection"
+    )
+    text = (
+        f"{_CLASSIFIERS[fusion.classifier]} classified {listed(sources)}, "
+        f"and was calibrated by Platt scaling on {cases}."
+    )
     return f"{text} {_NETWORKS[fusion.network]}" if "embeddings" in fusion.blocks else text
 
 
