@@ -27,6 +27,18 @@ def test_the_controls_equal_the_majority_and_scikit_learn_s_nearest_neighbour(ex
     train, test = labelled.take(np.arange(30)), labelled.take(np.arange(30, 48))
     small = images.inputs.read(slice(None)).reshape(48, 32, 2, 32, 2).mean(axis=(2, 4)).reshape(48, -1)
     nearest = KNeighborsClassifier(1).fit(small[:30], train.targets).predict(small[30:])
-    for learner, expected in ((ThumbnailLearner, nearest), (MajorityLearner, 1)):
-        model, _ = learner(TASK).fit(train, test, place=None)
-        assert (model.predict(test.inputs).argmax(axis=1) == expected).all()
+    thumbnail, majority = (
+        each(TASK).fit(train, test, None)[0] for each in (ThumbnailLearner, MajorityLearner)
+    )
+    assert (thumbnail.lookup.predict(test.inputs).argmax(axis=1) == nearest).all()
+    assert (majority.predict(test.inputs).argmax(axis=1) == 1).all()
+
+
+def test_the_thumbnail_control_s_mean_risk_is_the_prevalence(examples_of):
+    images = examples_of(64)
+    labelled = Examples(images.ids, images.inputs, np.random.default_rng(0).permutation([1, 0, 0, 0] * 12))
+    rows = np.argsort(labelled.targets, kind="stable")
+    train, val, test = (labelled.take(rows[start::3]) for start in range(3))
+    model, _ = ThumbnailLearner(Task("binary", ("a", "b"))).fit(train, val, None)
+    assert abs(expit(model.predict(test.inputs)[:, 1]).mean() - 0.25) < 0.07
+    assert expit(model.lookup.predict(test.inputs)[:, 1]).mean() > 0.35

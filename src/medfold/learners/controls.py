@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from medfold.data.pixels import Pixels
+from medfold.evaluation.arrays import log_sigmoid
 from medfold.learners.base import Examples, Model, Workplace, class_members, softmax_log_odds
+from medfold.learners.calibration import platt
 from medfold.store.manifest import Task, TrialRecord
 
 MAX_THUMBNAILS = 20_000
@@ -37,9 +39,13 @@ class ThumbnailLearner:
     def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
         rows = np.sort(np.random.default_rng(0).permutation(len(train))[:MAX_THUMBNAILS])
         inside, outside = class_members(train.targets[rows], len(self.task.classes))
-        return _Lookup(
-            _shrink(train.inputs.read_grey(rows)), inside, outside, self.task.multilabel
-        ), TrialRecord()
+        lookup = _Lookup(_shrink(train.inputs.read_grey(rows)), inside, outside, self.task.multilabel)
+        members, others = class_members(val.targets, len(self.task.classes))
+        columns = zip(lookup.predict(val.inputs).T, members.T, (members | others).T, strict=True)
+        lines = [
+            platt(odds[known], truth[known]) if known.any() else (1, 0) for odds, truth, known in columns
+        ]
+        return _Calibrated(lookup, *np.transpose(lines)), TrialRecord()
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,19 @@ class _Lookup:
         if self.multilabel:
             return closeness(self.inside) - closeness(self.outside)
         return softmax_log_odds(closeness(self.inside))
+
+
+@dataclass(frozen=True)
+class _Calibrated:
+    """Distances know nothing of prevalence, so the validation images turn them into risks."""
+
+    lookup: _Lookup
+    slopes: np.ndarray
+    intercepts: np.ndarray
+
+    def predict(self, inputs: Pixels) -> np.ndarray:
+        odds = self.lookup.predict(inputs) * self.slopes + self.intercepts
+        return odds if self.lookup.multilabel else softmax_log_odds(log_sigmoid(odds))
 
 
 def _shrink(thumbnails: np.ndarray) -> np.ndarray:
