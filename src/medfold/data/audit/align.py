@@ -13,6 +13,8 @@ from medfold.data.pixels import Pixels
 _BATCH = 64
 _BLOCKS = 8
 _FEWEST_BLOCKS = 10
+_SHIFT, _SHIFT_IF_SMALL = 0.7, 0.4
+"""The largest shift, in half widths. Beyond it, so little overlaps that it may agree by chance."""
 _STRIDE = 1.5
 """Noise makes the slopes seem steeper, and so plain steps too short."""
 IDENTITY = np.eye(2, 3, dtype=np.float32)
@@ -27,15 +29,17 @@ class _Level(NamedTuple):
     noise: float
     """Detail below this many grey levels is not amplified."""
     steps: int
-    hopeless: float
-    """A pair that agrees less goes no further."""
+    quantile: float
+    """Of the blocks' correlations. A low one asks for more than a shared outline or caption."""
+    least: tuple[float, float]
+    """The agreement that a pair needs to go on: of small images, and of others."""
 
 
 _LEVELS = (
-    _Level(16, 3.0, (1.1,), 0.5, 0, 0.2),
-    _Level(24, 1.6, (1.1,), 0.3, 5, 0.5),
-    _Level(32, 1.0, (0.85, 0.85), 0.1, 2, 0.35),
-    _Level(48, 0.7, (0.85, 0.85), 0.1, 2, 0.0),
+    _Level(16, blur=3.0, high_passes=(1.1,), noise=0.5, steps=0, quantile=0.6, least=(0.75, 0.6)),
+    _Level(24, blur=1.6, high_passes=(1.1,), noise=0.3, steps=5, quantile=0.25, least=(0.83, 0.7)),
+    _Level(32, blur=1.0, high_passes=(0.85, 0.85), noise=0.1, steps=2, quantile=0.25, least=(0.35, 0.35)),
+    _Level(48, blur=0.7, high_passes=(0.85, 0.85), noise=0.1, steps=2, quantile=0.25, least=(0, 0)),
 )
 
 
@@ -44,18 +48,17 @@ def agreements(thumbnails: Pixels, pairs: np.ndarray, moves: np.ndarray, small: 
 
     `small` marks the images with too few pixels to show anything at the last level.
     """
-    moves, scores, rows = moves.copy(), np.zeros(len(pairs)), np.arange(len(pairs))
+    moves, scores, small = moves.copy(), np.ones(len(pairs)), small[pairs].any(axis=1)
     for level in _LEVELS:
-        if level is _LEVELS[-1]:
-            rows = rows[~small[pairs[rows]].any(axis=1)]
+        scores[np.hypot(*moves[..., 2].T) > np.where(small, _SHIFT_IF_SMALL, _SHIFT)] = 0
+        rows = np.flatnonzero((scores > 0) & ~(small & (level is _LEVELS[-1])))
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
             first, second = (_detail(thumbnails.read_grey(side), level) for side in pairs[batch].T)
             if level.steps:
                 moves[batch] = _refine(first, second, moves[batch], level.steps)
-            scores[batch] = _agreement(first, second, moves[batch])
-        scores[scores < level.hopeless] = 0
-        rows = np.flatnonzero(scores)
+            scores[batch] = _agreement(first, second, moves[batch], level.quantile)
+        scores[scores < np.where(small, *level.least)] = 0
     return scores
 
 
@@ -90,8 +93,8 @@ def _refine(first: np.ndarray, second: np.ndarray, moves: np.ndarray, steps: int
     return moves
 
 
-def _agreement(first: np.ndarray, second: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """The correlation that three in four blocks reach, so that a shared outline or caption is not enough."""
+def _agreement(first: np.ndarray, second: np.ndarray, moves: np.ndarray, quantile: float) -> np.ndarray:
+    """A quantile of the correlations in the blocks that overlap and are not flat."""
     width = first.shape[1] // _BLOCKS
     averaging = np.eye(_BLOCKS, dtype=np.float32).repeat(width, axis=0) / width
 
@@ -104,4 +107,5 @@ def _agreement(first: np.ndarray, second: np.ndarray, moves: np.ndarray) -> np.n
     counted = (area > 0.25) & (power > 0.02 * area)
     correlations = np.where(counted, means(weights * first * second) / power.clip(1e-6), np.inf)
     counts = counted.sum(axis=1)
-    return np.where(counts >= _FEWEST_BLOCKS, np.sort(correlations)[np.arange(len(first)), counts // 4], 0)
+    quantiles = np.sort(correlations)[np.arange(len(first)), (counts * quantile).astype(int)]
+    return np.where(counts >= _FEWEST_BLOCKS, quantiles, 0)

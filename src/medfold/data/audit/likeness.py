@@ -116,8 +116,9 @@ def _describe(thumbnails: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     slopes = np.abs(images[:, 1:, :-1] - corners) + np.abs(images[:, :-1, 1:] - corners)
     middle = images[:, 7:-7, 7:-7]
     laplacian = np.diff(middle, 2, axis=1)[:, :, 1:-1] + np.diff(middle, 2, axis=2)[:, 1:-1]
+    strengths = np.sort(np.abs(laplacian).reshape(len(images), -1))
     sketches = _standardise(images) @ _projection(images[0].size)
-    return sketches, (slopes >= 0.5).mean(axis=(1, 2)), np.median(np.abs(laplacian), axis=(1, 2))
+    return sketches, (slopes >= 0.5).mean(axis=(1, 2)), strengths[:, strengths.shape[1] // 2].copy()
 
 
 def _standardise(images: np.ndarray) -> np.ndarray:

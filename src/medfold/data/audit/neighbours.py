@@ -48,7 +48,8 @@ def nearest(vectors: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.nda
     rows, cosines = everything.copy(), np.full(len(vectors), -1, np.float32)
     for _ in range(_NEAREST_PASSES):
         for cell in _cells(vectors, everything, random, _NEAREST_CELL):
-            similar, own = vectors[cell] @ vectors[cell].T, groups[cell].astype(np.int32)
+            members, own = vectors.take(cell, axis=0), groups[cell].astype(np.int32)
+            similar = members @ members.T.copy()  # the routine for symmetric products is slower
             np.copyto(similar, -1, where=own == own[:, None])
             best = similar.argmax(axis=1)
             found = similar[np.arange(len(cell)), best]
@@ -109,11 +110,12 @@ def _cells(
     if cells == 1:
         yield rows
         return
-    sample = vectors[random.choice(rows, 16, replace=False)]
+    sample = vectors[rows[random.integers(len(rows), size=16)]]
     sample = sample - sample.mean(axis=0)
     direction = (sample @ sample[0]) @ sample
-    ordered = rows[np.argsort(vectors.take(rows, axis=0) @ direction)]
-    for half in np.split(ordered, [len(rows) * (cells // 2) // cells]):
+    middle = len(rows) * (cells // 2) // cells
+    ordered = rows[np.argpartition(vectors.take(rows, axis=0) @ direction, middle)]
+    for half in (ordered[:middle], ordered[middle:]):
         yield from _cells(vectors, half, random, size)
 
 
