@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from medfold.data.keys import words
-from medfold.data.keys.patients import without_placeholders
+from medfold.data.keys.patients import without_placeholders, without_views
 from medfold.data.keys.repeats import (
     Key,
     Support,
@@ -46,9 +46,13 @@ def column_key_of(column: pd.Series, labels: pd.Series, named_only: bool) -> Key
     named = names_an_id(name)
     if not named and (named_only or not words.NO_ID.isdisjoint(words.split_words(name))):
         return None
+    if named and not named_only and len(views := without_views(column.astype(str))) > len(column) / 2:
+        column = views.reindex(column.index, fill_value="").rename(name)
     if column.is_unique or _is_measured(column.iloc[:: len(column) // _SAMPLE + 1]):
         return None
     values = column_values(column)
+    if (values == "0").sum() > 20 * len(values) / max(values.nunique(), 1):
+        values = values[values != "0"]  # It stands for none.
     if not forms_small_groups(values, labels):
         return None
     support = _support(name, values, labels)

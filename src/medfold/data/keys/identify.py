@@ -7,7 +7,7 @@ from medfold.data.cases import LINKED, OTHER_ID, number_rows, text_column
 from medfold.data.keys.columns import coded_columns
 from medfold.data.keys.link import VIEW_IDS, link_by, link_rows
 from medfold.data.keys.patients import header_patients, patients_in_paths
-from medfold.data.keys.repeats import FEWEST_GROUPS, restarts
+from medfold.data.keys.repeats import restarts
 from medfold.data.spreadsheet import optional_column
 from medfold.store.manifest import Finding
 
@@ -32,7 +32,7 @@ def identify(
         if source.group_by is None and (patients == "").all():
             found = patients_in_paths(table["id"])
             # Where each class has its patient1, the number is an id, but not of one person.
-            if found.nunique() >= FEWEST_GROUPS and not restarts(found, labels):
+            if found.nunique() > 2 and not restarts(found, labels):
                 patients, origin, stated = found, PATH_PATIENTS, True
     table = table.assign(patient=patients)
 

@@ -1,6 +1,9 @@
 """Chooses among the keys, and links the rows that share a value of any."""
 
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,7 +13,7 @@ from medfold.data.cases import text_column
 from medfold.data.keys.columns import column_key_of, column_values
 from medfold.data.keys.paths import Names
 from medfold.data.keys.patients import without_views
-from medfold.data.keys.repeats import Key, Support, forms_small_groups, shares_label
+from medfold.data.keys.repeats import Key, Support, forms_small_groups, shares_label, told_apart
 from medfold.data.sources.files import without_extension
 from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.series import dicom_studies
@@ -29,6 +32,7 @@ def link_rows(
     `rows` has the columns to look at. To patients that are `stated`, only a column called an id can add.
     """
     patients = pd.Series(text_column(table, "patient"), dtype=object)[lambda ids: ids != ""]
+    parts = pd.Series(text_column(table, "partition"), dtype=object)
     columns = list(filter(None, (column_key_of(rows[name], labels, stated) for name in rows)))
     if stated:
         columns = [key for key in columns if key.support == Support.NAMED]
@@ -37,8 +41,12 @@ def link_rows(
     if not stated:
         if "path" in table:
             keys += _in_headers(table["path"].drop([] if patients.is_unique else patients.index), labels)
-        keys += _in_paths(table["id"].drop_duplicates(), labels, pd.Series(text_column(table, "partition")))
-    return _choose(keys, _join(pd.factorize(table["id"])[0], patients), labels)
+        keys += _in_paths(table["id"].drop_duplicates(), labels, parts)
+    keys = [
+        key if key.support == Support.NAMED else replace(key, values=told_apart(key.values, labels, parts))
+        for key in keys
+    ]
+    return _choose(keys, _join(pd.factorize(table["id"])[0], patients), patients, labels)
 
 
 def link_by(table: pd.DataFrame, rows: pd.DataFrame, names: tuple[str, ...]) -> tuple[np.ndarray, list[str]]:
@@ -71,6 +79,7 @@ def _in_paths(paths: pd.Series, labels: pd.Series, parts: pd.Series) -> Iterator
         folder: [name for name in folder.split("/") if name and not partition_of(name)][-_DEEPEST:]
         for folder in folders.unique()
     }
+    levels = _without_shards(levels, dict(zip(folders, names, strict=True)))
     above = pd.Series("", paths.index, dtype=object)
     for depth in range(max(map(len, levels.values()))):
         here = folders.map({path: each[depth] for path, each in levels.items() if depth < len(each)}).dropna()
@@ -80,9 +89,22 @@ def _in_paths(paths: pd.Series, labels: pd.Series, parts: pd.Series) -> Iterator
     yield from Names("the file names", stems, above, labels, parts).keys()
 
 
-def _choose(keys: list[Key], groups: np.ndarray, labels: pd.Series) -> tuple[np.ndarray, list[str]]:
+def _without_shards(levels: dict[str, list[str]], a_file: dict[str, str]) -> dict[str, list[str]]:
+    """Large stores sort things into folders by their first characters, as in p10/p10000032/."""
+
+    def is_shard(name: str, below: str) -> bool:
+        return len(name) <= 3 and bool(re.match(rf"{re.escape(name)}[^\W_]{{6}}", below))
+
+    return {
+        path: [name for name, below in pairwise([*each, a_file[path]]) if not is_shard(name, below)]
+        for path, each in levels.items()
+    }
+
+
+def _choose(keys: list[Key], groups: np.ndarray, patients: pd.Series, labels: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Take the best supported keys first, and then each that adds to them without chaining them up."""
-    covered: dict[int, pd.Series] = {}
+    # Headers that give every file an id of its own may identify nobody, so other keys still count.
+    covered = {len(keys) if patients.is_unique else -1: patients}
     used: dict[int, str] = {}
     for place, key in sorted(enumerate(keys), key=lambda each: each[1].support):
         values = key.values

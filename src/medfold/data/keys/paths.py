@@ -19,6 +19,7 @@ from medfold.data.keys.repeats import (
 from medfold.data.keys.tokens import split_tokens
 
 _MOST_SCHEMES = 8
+_FEW_IMAGES = 4
 _PATIENT = words.PATIENT | words.SHORT_PATIENT
 _UNITS = ("x", "mm", "px", "y", "yo", "deg")
 
@@ -45,6 +46,7 @@ class Names:
             for _, at_place in tokens.groupby(side):
                 if not at_place["value"].is_unique and (key := self._in_numbers(at_place)):
                     yield key
+        yield from self._before_counter(tokens)
 
     def _in_words(self) -> Iterator[Key]:
         """People's names, before any number."""
@@ -55,12 +57,25 @@ class Names:
                 yield Key(self.place, values, may_be_local=True)
                 return
 
+    def _before_counter(self, tokens: pd.DataFrame) -> Iterator[Key]:
+        """Names of no one scheme, such as those of clips, followed by the frame's number."""
+        last = tokens["from_end"] == -1
+        unsuitable = tokens.index[~last & (tokens["word"].isin(words.VARIANT) | ~self._may_be_id(tokens))]
+        values = (tokens["before"] + tokens["word"])[last].drop(unsuitable, errors="ignore")
+        if may_be_names(values, self.labels) and _share_with(values, words.VARIANT | words.VIEW) < 0.25:
+            yield Key(self.place, values, Support.DOUBTFUL)
+
     def _in_numbers(self, tokens: pd.DataFrame) -> Key | None:
         """Each naming scheme, told by the word before the number, is judged by itself."""
-        tokens = tokens[~tokens["word"].isin(words.NO_ID) & ~tokens["unit"].isin(_UNITS)]
-        schemes = [each for _, each in tokens.groupby("word")]
-        found = [self._ids(each) for each in schemes] if 1 < len(schemes) <= _MOST_SCHEMES else []
-        values = pd.concat(found) if any(map(len, found)) else self._ids(tokens)
+        tokens = tokens[self._may_be_id(tokens)]
+        schemes = [each for _, each in tokens.groupby("word")] if tokens["word"].nunique() <= _MOST_SCHEMES else []
+        if any(map(len, found := [self._ids(each) for each in schemes])):
+            values = pd.concat(found)
+        elif len(schemes) == 1:
+            return None
+        else:  # The id may repeat only across schemes, as in img_7 and flip_7.
+            counters = [row for each in schemes if self._repeats_in_class(each) for row in each.index]
+            values = self._ids(tokens.drop(counters))
         if values.empty:
             return None
         # An original has a scheme of its own, and a patient may have a single image in some class.
@@ -74,7 +89,6 @@ class Names:
         if tokens["word"].isin(_PATIENT).mean() > 0.5:
             return Key(self.place, values, Support.NAMED)
         coded = _is_code(tokens) and shares_label(values, self.labels)
-        values = self._renumbered(values)
         if tokens["word"].isin(words.VARIANT).mean() > 0.5:
             return Key(self.place, values, Support.DOUBTFUL)
         return Key(self.place, values, Support.CODED if coded else Support.REPEATS, not coded)
@@ -89,8 +103,10 @@ class Names:
         ):
             return values
         # A class may count its few patients from 1. Two years or sides within each subtype are no such count.
-        several = starts.nunique() >= 3 * (self.above[tokens.index] + tokens["before"]).nunique()
-        return starts if leading and several and forms_small_groups(starts, self.labels) else values[:0]
+        sizes = starts.value_counts()
+        several = (sizes > 1).sum() >= 3 * (self.above[tokens.index] + tokens["before"]).nunique()
+        plausible = leading and (several or sizes.max() <= _FEW_IMAGES)
+        return starts if plausible and forms_small_groups(starts, self.labels) else values[:0]
 
     def _is_no_counter(self, tokens: pd.DataFrame) -> bool:
         """Whether a number that repeats only after other folders or words is the same thing each time."""
@@ -103,24 +119,22 @@ class Names:
             return False
         numbers = pd.to_numeric(values.str.extract(r"(\d{1,15})$")[0])
         listed = pd.MultiIndex.from_arrays([starts, numbers])
-        counting = pd.MultiIndex.from_arrays([starts, numbers + 1]).isin(listed).mean() > 0.3
+        counting = pd.MultiIndex.from_arrays([starts, numbers + 1]).isin(listed)[numbers.notna()].sum() > 0.3 * len(values)
         if shares_label(values, self.labels):
             return not counting or starts.nunique() < values.nunique()
         found, chance = agreement(values, self.labels)
         return _is_code(tokens) and not counting and found > chance / 2 and repeated_share(values) > 0.3
 
-    def _renumbered(self, values: pd.Series) -> pd.Series:
-        """Where each supplied part or class counts from 1, a number on both sides of the split is no leak."""
-        parts = self.parts[values.index]
-        if parts.nunique() < 2 or parts.groupby(values).nunique().max() < 2:
-            return values
-        # A split of single images also has every number in every part, but then equally many.
-        counts = values.groupby(parts).nunique()
-        if restarts(values, parts) and counts.min() < 0.8 * counts.max():
-            return parts + "/" + values
-        if restarts(values, self.labels):
-            return self.labels[values.index].astype(str) + "/" + values
-        return values
+    def _repeats_in_class(self, tokens: pd.DataFrame) -> bool:
+        return tokens[["value"]].assign(label=self.labels).duplicated().mean() > 1 / 3
+
+    def _may_be_id(self, tokens: pd.DataFrame) -> pd.Series:
+        """False for `slice3`, `40x` and dates. A long number may be an id whatever comes before it."""
+        other = tokens["word"].isin(words.NO_ID) | tokens["unit"].isin(_UNITS)
+        values = tokens["value"][other & (tokens["word"] != "date")]
+        if tokens.index.is_unique and _is_long(values).mean() > 0.9 and shares_label(values, self.labels):
+            return tokens["word"] != "date"
+        return ~other
 
     def _with_start(self, tokens: pd.DataFrame) -> pd.Series:
         return self.above[tokens.index] + tokens["before"] + tokens["value"]

@@ -9,6 +9,7 @@ import pandas as pd
 FEWEST_GROUPS = 8
 _LARGEST_GROUP = 1 / 4
 _FEWEST_NAMES = 10
+_COMMONEST_NAME = 0.15
 
 
 class Support(IntEnum):
@@ -36,8 +37,10 @@ class Key:
 def forms_small_groups(values: pd.Series, labels: pd.Series) -> bool:
     """Classes, scanners and the first numbers of a counter each take a large share of all `labels`' rows."""
     sizes = values.value_counts()
+    if len(sizes) > FEWEST_GROUPS and 4 * sizes.iloc[1] < sizes.iloc[0] < 0.6 * len(labels):
+        sizes = sizes.iloc[1:]  # One patient has far more images than any other.
     return (
-        3 <= len(sizes) < len(values)
+        3 <= len(sizes) <= values.nunique() < len(values)
         and sizes.max() <= max(_LARGEST_GROUP * len(labels), 2)
         and sizes.mean() <= max(len(labels) / FEWEST_GROUPS, 2)
         and not _is_class(values, labels[values.index])
@@ -47,7 +50,8 @@ def forms_small_groups(values: pd.Series, labels: pd.Series) -> bool:
 def may_be_names(values: pd.Series, labels: pd.Series) -> bool:
     """Words are more often subtypes than people, so they must be many, and all rare."""
     sizes = values.value_counts()
-    return forms_small_groups(values, labels) and sizes.max() * _FEWEST_NAMES <= len(labels)
+    many = sizes.mean() <= len(labels) / _FEWEST_NAMES and sizes.max() <= _COMMONEST_NAME * len(labels)
+    return many and forms_small_groups(values, labels)
 
 
 def agreement(values: pd.Series, labels: pd.Series) -> tuple[float, float]:
@@ -65,15 +69,29 @@ def shares_label(values: pd.Series, labels: pd.Series) -> bool:
 
 def counts_from_one(values: pd.Series) -> bool:
     """Whether the values' numbers start at 0 or 1, with hardly a gap."""
-    digits = pd.Series(values.unique()).str.extract(r"(\d{1,9})$")[0]
-    numbers = digits.dropna().astype(int).unique()
-    return digits.notna().all() and numbers.min() <= 1 and len(numbers) >= 0.9 * numbers.max()
+    pieces = pd.Series(values.unique()).str.extract(r"^(.*?)(\d{1,9})$")
+    if pieces[1].isna().any() or pieces[0].nunique() > max(len(pieces) / 5, 2):
+        return False
+    numbers = pieces[1].astype(int).unique()
+    return numbers.min() <= 1 and len(numbers) >= 0.9 * numbers.max()
 
 
 def restarts(values: pd.Series, scopes: pd.Series) -> bool:
     """Whether the numbering starts anew in each class or supplied part."""
     by_scope = values.groupby(scopes[values.index])
     return by_scope.ngroups > 1 and all(counts_from_one(each) for _, each in by_scope)
+
+
+def told_apart(values: pd.Series, labels: pd.Series, parts: pd.Series) -> pd.Series:
+    """Where each supplied part or class counts from 1, a number on both sides of the split is no leak."""
+    parts = parts[values.index]
+    if parts.nunique() < 2 or parts.groupby(values).nunique().max() < 2:
+        return values
+    # A split of single images also has every number in every part, but then about equally many.
+    counts = values.groupby(parts).nunique()
+    if restarts(values, parts) and counts.min() < 0.8 * counts.max():
+        return parts + "/" + values
+    return labels[values.index].astype(str) + "/" + values if restarts(values, labels) else values
 
 
 def repeated_share(values: pd.Series) -> float:

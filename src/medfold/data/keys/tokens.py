@@ -21,7 +21,7 @@ def split_tokens(names: pd.Series) -> pd.DataFrame:
     """
     numbers, distinct = pd.factorize(names)
     plain = rf"{_LETTERS}*\d[^\W_]*" if _are_random(distinct) else rf"{_LETTERS}*\d+"
-    token = re.compile(rf"({_CODE})|({DATE.pattern})|{plain}")
+    token = re.compile(rf"({_CODE})|({DATE.pattern if _have_dates(distinct) else '(?!)'})|{plain}")
     found = [(number, *each) for number, name in enumerate(distinct) for each in _tokens(name, token)]
     tokens = pd.DataFrame(found, columns=["name", "place", "from_end", "value", "word", "unit", "before"])
     rows = pd.DataFrame({"name": numbers, "row": names.index})
@@ -39,6 +39,13 @@ def _tokens(name: str, token: re.Pattern[str]) -> Iterator[tuple[int, int, str, 
 
 def _first_letters(text: str) -> str:
     return "".join(takewhile(str.isalpha, text))
+
+
+def _have_dates(names: pd.Index) -> bool:
+    """Among record numbers such as 20190230 and 20190245, some look like dates by chance."""
+    sample = " ".join(names[:: len(names) // 1000 + 1])
+    numbers = re.findall(r"(?<!\d)(?:19|20)\d{6}(?!\d)", sample)
+    return sum(not DATE.match(number) for number in numbers) <= len(numbers) / 20
 
 
 def _are_random(names: pd.Index) -> bool:
