@@ -14,11 +14,12 @@ from medfold.data.keys.identify import PATH_PATIENTS
 from medfold.data.keys.patients import patients_in_paths, without_placeholders
 from medfold.data.sources.features import ID_NAMES, row_ids
 from medfold.data.sources.files import Locator, image_folder, list_images
-from medfold.data.sources.masks import pair_masks
+from medfold.data.sources.listing import with_masks
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows, role_column
 from medfold.data.sources.series import dicom_patients, stack_series
 from medfold.data.spreadsheet import SUFFIXES, find_column, optional_column, read_spreadsheet
+from medfold.data.text import column_key
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.study.fusion_data import keeping_clinical
@@ -74,18 +75,15 @@ def _learned_from_volumes(trained: Trained) -> bool:
 def _from_folder(folder: Path, stack: bool, observer: Observer) -> pd.DataFrame:
     root = folder.absolute()
     listed = list_images(root)
-    masks = pair_masks(listed)
-    files = pd.DataFrame({"id": list(masks), "mask": list(masks.values())}, dtype=object)
-    files["path"] = f"{root}/" + files["id"]
-    files["mask"] = (f"{root}/" + files["mask"]).where(files["mask"] != "")
-    if masks:
+    files = with_masks(root, listed)
+    if masks := len(listed) - len(files):
+        observer.say(f"Files in {folder} taken for masks, and not scored: {masks:,}.")
+    if len(files):
         files, findings = stack_series(files, pd.Series(stack, files.index))
         for finding in findings:
             observer.say(finding.message)
     if files.empty:
         raise UserError(f"{folder} holds no images. Check the path.")
-    if len(masks) < len(listed):
-        observer.say(f"Files in {folder} taken for masks, and not scored: {len(listed) - len(masks):,}.")
     return files
 
 
@@ -93,9 +91,13 @@ def _from_table(path: Path, root: Path, stored: Columns) -> pd.DataFrame:
     """The table may name its columns as the study's own did, or by their usual names."""
     names = list(dict.fromkeys([*stored.images, *_IMAGE_COLUMNS]))
     rows = read_spreadsheet(path, names)
-    typed = optional_column(rows, *names)
-    if typed is None:
-        typed = find_column(rows, stored.images[0])
+    first = optional_column(rows, *names)
+    first = find_column(rows, stored.images[0]) if first is None else first
+    further = [optional_column(rows, name) for name in stored.images if column_key(name) != column_key(str(first.name))]
+    typed = pd.concat([first, *(cells[cells != ""] for cells in further if cells is not None)])
+    if len(typed) > len(rows):  # Such as a left and a right eye.
+        index = [f"{row}, image {number + 1}" for row, number in typed.groupby(level=0).cumcount().items()]
+        rows, typed = rows.loc[typed.index].set_axis(index), typed.set_axis(index)
     columns = _columns_in(rows, stored)
     locator = Locator(image_folder(str(root.expanduser())))
 

@@ -1,9 +1,7 @@
 """Chooses among the keys, and links the rows that share a value of any."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,17 +9,14 @@ import pandas as pd
 from medfold.data.audit.neighbours import connect
 from medfold.data.cases import text_column
 from medfold.data.keys.columns import column_key_of, column_values
-from medfold.data.keys.paths import Names
+from medfold.data.keys.paths import keys_in_paths
 from medfold.data.keys.patients import without_views
 from medfold.data.keys.repeats import Key, Support, forms_small_groups, shares_label, told_apart
-from medfold.data.sources.files import without_extension
-from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.series import dicom_studies
 from medfold.data.spreadsheet import find_column
 
 VIEW_IDS = "the patient ids less the view"
 _MOST_VIEWS = 6
-_DEEPEST = 8
 
 
 def link_rows(
@@ -41,7 +36,7 @@ def link_rows(
     if not stated:
         if "path" in table:
             keys += _in_headers(table["path"].drop([] if patients.is_unique else patients.index), labels)
-        keys += _in_paths(table["id"].drop_duplicates(), labels, parts)
+        keys += keys_in_paths(table["id"].drop_duplicates(), labels, parts)
     keys = [
         key if key.support == Support.NAMED else replace(key, values=told_apart(key.values, labels, parts))
         for key in keys
@@ -73,35 +68,9 @@ def _in_headers(paths: pd.Series, labels: pd.Series) -> Iterator[Key]:
         yield Key("the DICOM study ids", studies, Support.NAMED)
 
 
-def _in_paths(paths: pd.Series, labels: pd.Series, parts: pd.Series) -> Iterator[Key]:
-    folders, names = (paths.str.lower().str.rpartition("/")[side] for side in (0, 2))
-    levels = {
-        folder: [name for name in folder.split("/") if name and not partition_of(name)][-_DEEPEST:]
-        for folder in folders.unique()
-    }
-    levels = _without_shards(levels, dict(zip(folders, names, strict=True)))
-    above = pd.Series("", paths.index, dtype=object)
-    for depth in range(max(map(len, levels.values()))):
-        here = folders.map({path: each[depth] for path, each in levels.items() if depth < len(each)}).dropna()
-        yield from Names(f"the folder names at level {depth + 1}", here, above, labels, parts).keys()
-        above = above + (here + "/").reindex(paths.index, fill_value="")
-    stems = names.map(lambda name: name if name.rpartition(".")[2].isdigit() else without_extension(name))
-    yield from Names("the file names", stems, above, labels, parts).keys()
-
-
-def _without_shards(levels: dict[str, list[str]], a_file: dict[str, str]) -> dict[str, list[str]]:
-    """Large stores sort things into folders by their first characters, as in p10/p10000032/."""
-
-    def is_shard(name: str, below: str) -> bool:
-        return len(name) <= 3 and bool(re.match(rf"{re.escape(name)}[^\W_]{{6}}", below))
-
-    return {
-        path: [name for name, below in pairwise([*each, a_file[path]]) if not is_shard(name, below)]
-        for path, each in levels.items()
-    }
-
-
-def _choose(keys: list[Key], groups: np.ndarray, patients: pd.Series, labels: pd.Series) -> tuple[np.ndarray, list[str]]:
+def _choose(
+    keys: list[Key], groups: np.ndarray, patients: pd.Series, labels: pd.Series
+) -> tuple[np.ndarray, list[str]]:
     """Take the best supported keys first, and then each that adds to them without chaining them up."""
     # Headers that give every file an id of its own may identify nobody, so other keys still count.
     covered = {len(keys) if patients.is_unique else -1: patients}

@@ -21,7 +21,8 @@ def split_tokens(names: pd.Series) -> pd.DataFrame:
     """
     numbers, distinct = pd.factorize(names)
     plain = rf"{_LETTERS}*\d[^\W_]*" if _are_random(distinct) else rf"{_LETTERS}*\d+"
-    token = re.compile(rf"({_CODE})|({DATE.pattern if _have_dates(distinct) else '(?!)'})|{plain}")
+    date = DATE.pattern if _have_dates(distinct) else rf"(?!\d{{8}}){DATE.pattern}"
+    token = re.compile(rf"({_CODE})|({date})|{plain}")
     found = [(number, *each) for number, name in enumerate(distinct) for each in _tokens(name, token)]
     tokens = pd.DataFrame(found, columns=["name", "place", "from_end", "value", "word", "unit", "before"])
     rows = pd.DataFrame({"name": numbers, "row": names.index})
