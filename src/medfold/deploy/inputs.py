@@ -93,7 +93,11 @@ def _from_table(path: Path, root: Path, stored: Columns) -> pd.DataFrame:
     rows = read_spreadsheet(path, names)
     first = optional_column(rows, *names)
     first = find_column(rows, stored.images[0]) if first is None else first
-    further = [optional_column(rows, name) for name in stored.images if column_key(name) != column_key(str(first.name))]
+    further = [
+        optional_column(rows, name)
+        for name in stored.images
+        if column_key(name) != column_key(str(first.name))
+    ]
     typed = pd.concat([first, *(cells[cells != ""] for cells in further if cells is not None)])
     if len(typed) > len(rows):  # Such as a left and a right eye.
         index = [f"{row}, image {number + 1}" for row, number in typed.groupby(level=0).cumcount().items()]

@@ -71,6 +71,17 @@ IDS = {
     "named folders": lambda i, c, n: [f"{c}/{NAMES[i - 1]} smith/{k}.png" for k in range(n)],
     "below scanners": lambda i, c, n: [f"{c}/scanner{i % 11}/{sparse(i)}_{k}.png" for k in range(n)],
     "across days": lambda i, c, n: [f"2020-03-{(i + k) % 12 + 10}/{c}/{sparse(i)}_a.png" for k in range(n)],
+    "hash second": lambda i, c, n: [f"{c}/{20586900 + 40 * i + k}_{code(i, 16)}_MG.png" for k in range(n)],
+    "like dates": lambda i, c, n: [f"{c}/{20190090 + 3 * i}_{k}.png" for k in range(n)],
+    "like coordinates": lambda i, c, n: [f"{c}/X{sparse(i)}_{k}.png" for k in range(n)],
+    "sharded": lambda i, c, n: [f"{c}/p1{i % 10}/p1{i % 10}0{sparse(i)}/s{k}/1.jpg" for k in range(n)],
+    "sequence first": lambda i, c, n: [f"{c}/{kind}_{i:03}.png" for kind in ("T1", "T2", "FLAIR")],
+    "clips": lambda i, c, n: [f"{c}/Cov_{NAMES[i - 1]}_day{i % 4}.mp4_frame{k}.jpg" for k in range(n)],
+    "name and counter glued": lambda i, c, n: [f"{c}/{NAMES[i - 1]}{k}.png" for k in range(n)],
+    "one large source": lambda i, c, n: [f"{c}/{i}_{k}.png" for k in range(60 if i == 3 else n)],
+    "a few copied": lambda i, c, n: [
+        f"{c}/{p}img_{i}.png" for p in ["", "aug0_", "aug1_"][: 1 + 2 * (i < 7)]
+    ],
     "across trays": lambda i, c, n: [f"tray{(i + k) % 12}/{c}/AB{sparse(i)}_{k}.png" for k in range(n)],
 }
 COUNTERS = {

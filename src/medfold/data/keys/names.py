@@ -53,7 +53,8 @@ class Names:
         """Names of no one scheme, such as those of clips, followed by the frame's number."""
         last = tokens["from_end"] == -1
         unsuitable = tokens.index[~last & (tokens["word"].isin(words.VARIANT) | _say_otherwise(tokens))]
-        values = (tokens["before"] + tokens["word"])[last]
+        dated = tokens.index[tokens["word"] == "date"]
+        values = (tokens["before"] + tokens["word"])[last].drop(dated, errors="ignore")
         if values.empty or not shares_label(values, self.labels):
             values = values.drop(unsuitable, errors="ignore")
         if may_be_names(values, self.labels) and not name_variants(values):
