@@ -15,6 +15,8 @@ _BLOCKS = 8
 _FEWEST_BLOCKS = 10
 _SHIFT, _SHIFT_IF_SMALL = 0.7, 0.4
 """The largest shift, in half widths. Beyond it, so little overlaps that it may agree by chance."""
+_FALL_IF_SMALL = 0.2
+"""Small copies agree this much better one level up, where chance matches of their few pixels do not."""
 _STRIDE = 1.5
 """Noise makes the slopes seem steeper, and so plain steps too short."""
 IDENTITY = np.eye(2, 3, dtype=np.float32)
@@ -31,15 +33,15 @@ class _Level(NamedTuple):
     steps: int
     quantile: float
     """Of the blocks' correlations. A low one asks for more than a shared outline or caption."""
-    least: tuple[float, float]
-    """The agreement that a pair needs to go on: of small images, and of others."""
+    least: float
+    """The agreement that a pair needs to go on."""
 
 
 _LEVELS = (
-    _Level(16, blur=3.0, high_passes=(1.1,), noise=0.5, steps=0, quantile=0.6, least=(0.75, 0.6)),
-    _Level(24, blur=1.6, high_passes=(1.1,), noise=0.3, steps=5, quantile=0.25, least=(0.83, 0.7)),
-    _Level(32, blur=1.0, high_passes=(0.85, 0.85), noise=0.1, steps=2, quantile=0.25, least=(0.35, 0.35)),
-    _Level(48, blur=0.7, high_passes=(0.85, 0.85), noise=0.1, steps=2, quantile=0.25, least=(0, 0)),
+    _Level(16, blur=3.0, high_passes=(1.1,), noise=0.5, steps=0, quantile=0.6, least=0.6),
+    _Level(24, blur=1.6, high_passes=(1.1,), noise=0.3, steps=5, quantile=0.25, least=0.7),
+    _Level(32, blur=1.0, high_passes=(0.85, 0.85), noise=0.1, steps=2, quantile=0.25, least=0.35),
+    _Level(48, blur=0.7, high_passes=(0.85, 0.85), noise=0.1, steps=2, quantile=0.25, least=0),
 )
 
 
@@ -52,13 +54,16 @@ def agreements(thumbnails: Pixels, pairs: np.ndarray, moves: np.ndarray, small: 
     for level in _LEVELS:
         scores[np.hypot(*moves[..., 2].T) > np.where(small, _SHIFT_IF_SMALL, _SHIFT)] = 0
         rows = np.flatnonzero((scores > 0) & ~(small & (level is _LEVELS[-1])))
+        coarser = scores.copy()
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
             first, second = (_detail(thumbnails.read_grey(side), level) for side in pairs[batch].T)
             if level.steps:
                 moves[batch] = _refine(first, second, moves[batch], level.steps)
             scores[batch] = _agreement(first, second, moves[batch], level.quantile)
-        scores[scores < np.where(small, *level.least)] = 0
+        if level is _LEVELS[-2]:
+            scores[small] = np.minimum(scores, coarser - _FALL_IF_SMALL)[small]
+        scores[scores < level.least] = 0
     return scores
 
 
