@@ -9,6 +9,7 @@ import numpy as np
 
 from medfold.data.audit.sampling import blurred, grid, sample
 from medfold.data.pixels import Pixels
+from medfold.imaging.prepare import THUMBNAIL
 
 _BATCH = 64
 _BLOCKS = 8
@@ -57,48 +58,70 @@ def agreements(thumbnails: Pixels, pairs: np.ndarray, moves: np.ndarray, small: 
         coarser = scores.copy()
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
-            first, second = (_detail(thumbnails.read_grey(side), level) for side in pairs[batch].T)
-            if level.steps:
-                moves[batch] = _refine(first, second, moves[batch], level.steps)
-            scores[batch] = _agreement(first, second, moves[batch], level.quantile)
+            first, second = (thumbnails.read_grey(side).astype(np.float32) for side in pairs[batch].T)
+            moves[batch], scores[batch] = _align(first, second, moves[batch], level)
         if level is _LEVELS[-2]:
             scores[small] = np.minimum(scores, coarser - _FALL_IF_SMALL)[small]
         scores[scores < level.least] = 0
     return scores
 
 
-def _detail(thumbnails: np.ndarray, level: _Level) -> np.ndarray:
+def _align(
+    first: np.ndarray, second: np.ndarray, moves: np.ndarray, level: _Level
+) -> tuple[np.ndarray, np.ndarray]:
+    """Better moves, and the agreement under them."""
+    # Moved before its detail is taken, so that a zoomed copy shows detail of the same size.
+    second = _warp(second, moves, min(2 * level.side, second.shape[1]))
+    first, second, weights = _detail(first, level), _detail(second, level), _overlap(moves, level.side)
+    if level.steps:
+        second, corrections = _refine(first, second, weights, level.steps)
+        moves = _compose(moves, corrections)
+    return moves, _agreement(first, second, weights, level.quantile)
+
+
+def _detail(images: np.ndarray, level: _Level) -> np.ndarray:
     """What a blur takes away, evened out so that a strong outline counts no more than faint texture."""
-    detail = blurred(thumbnails.astype(np.float32), level.blur, level.side)
+    detail = blurred(images, level.blur * images.shape[1] / THUMBNAIL, level.side)
     for sigma in level.high_passes:
         detail -= blurred(detail, sigma, level.side)
     return detail / np.sqrt(blurred(detail * detail, 1.5, level.side) + level.noise**2)
 
 
-def _warp(images: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The moved images, and weights that fade towards both borders, where a copy may have been filled in."""
-    points = grid(images.shape[1])
-    x, y = moves[:, 0] @ points, moves[:, 1] @ points
-    weights = (1 - x * x - y * y).clip(0) * (1 - points[0] ** 2 - points[1] ** 2).clip(0)
-    return sample(images, x, y).reshape(images.shape), np.sqrt(weights).reshape(images.shape)
+def _overlap(moves: np.ndarray, side: int) -> np.ndarray:
+    """Weights that fade towards the borders of both images, where a copy may have been filled in."""
+    first, second = (1 - x * x - y * y for x, y in (grid(side)[:2], moves.swapaxes(0, 1) @ grid(side)))
+    return np.sqrt(first.clip(0) * second.clip(0)).reshape(-1, side, side)
 
 
-def _refine(first: np.ndarray, second: np.ndarray, moves: np.ndarray, steps: int) -> np.ndarray:
-    """Lucas-Kanade steps in the inverse compositional form, with less weight on points that disagree."""
+def _refine(
+    first: np.ndarray, second: np.ndarray, weights: np.ndarray, steps: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`second` moved onto `first`, and that move: by inverse compositional Lucas-Kanade steps."""
     count, side = first.shape[:2]
     slopes = np.stack(np.gradient(first, 2 / side, axis=(2, 1)), axis=1).reshape(count, 2, 1, -1)
     jacobian = (slopes * grid(side)).reshape(count, 6, -1)
+    moved, moves = second, IDENTITY
     for _ in range(steps):
-        moved, weights = _warp(second, moves)
         error = moved - first
-        weighted = jacobian * (weights / (1 + 4 * error * error)).reshape(count, 1, -1)
+        weighted = jacobian * (weights / (1 + 4 * error * error)).reshape(count, 1, -1)  # outliers count less
         normal = weighted @ jacobian.mT + np.eye(6, dtype=np.float32)
         step = np.linalg.solve(normal, weighted @ error.reshape(count, -1, 1)).reshape(count, 2, 3)
-        moves = moves - _STRIDE * moves[:, :, :2] @ step
+        moves = _compose(moves, IDENTITY - _STRIDE * step)
+        moved = _warp(second, moves, side)
+    return moved, moves
+
+
+def _warp(images: np.ndarray, moves: np.ndarray, side: int) -> np.ndarray:
+    return sample(images, *moves.swapaxes(0, 1) @ grid(side)).reshape(-1, side, side)
+
+
+def _compose(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    moves = outer[..., :2] @ inner
+    moves[..., 2] += outer[..., 2]
     return moves
 
 
-def _agreement(first: np.ndarray, second: np.ndarray, moves: np.ndarray, quantile: float) -> np.ndarray:
+def _agreement(first: np.ndarray, second: np.ndarray, weights: np.ndarray, quantile: float) -> np.ndarray:
     """A quantile of the correlations in the blocks that overlap and are not flat."""
     width = first.shape[1] // _BLOCKS
     averaging = np.eye(_BLOCKS, dtype=np.float32).repeat(width, axis=0) / width
@@ -106,7 +129,6 @@ def _agreement(first: np.ndarray, second: np.ndarray, moves: np.ndarray, quantil
     def means(values: np.ndarray) -> np.ndarray:
         return (averaging.T @ values @ averaging).reshape(len(values), -1)
 
-    second, weights = _warp(second, moves)
     area = means(weights)
     power = np.sqrt(means(weights * first**2) * means(weights * second**2))
     counted = (area > 0.25) & (power > 0.02 * area)
