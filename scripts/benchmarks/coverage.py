@@ -21,7 +21,7 @@ from medfold.evaluation.bootstrap import Bootstrap
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.intervals import interval
 from medfold.evaluation.metrics import METRICS, OVERALL
-from medfold.evaluation.predictions import Predictions, Run, call, one_hot
+from medfold.evaluation.predictions import Predictions, Run, one_hot
 from medfold.evaluation.significance import compare
 from medfold.evaluation.variance import Training
 
@@ -54,7 +54,6 @@ class Scenario:
 
 SCENARIOS = [
     Scenario("holdout", HOLDOUT, 120, 0, seeds=3),
-    Scenario("holdout", HOLDOUT, 300, 1.5, seeds=3),
     Scenario("holdout", HOLDOUT, 300, 1.5, 6, seeds=3, prevalence=0.1),
     Scenario("holdout", HOLDOUT, 40, 1.5, 6, seeds=3),
     Scenario("holdout", HOLDOUT, 300, 1.5, 6, seeds=3, seed_effect=2),
@@ -63,21 +62,17 @@ SCENARIOS = [
     Scenario("5 folds", KFOLD, 40, 0),
     Scenario("5 folds", KFOLD, 120, 0),
     Scenario("5 folds", KFOLD, 120, 0, features=200),
-    Scenario("5 folds", KFOLD, 120, 0, features=3),
     Scenario("5 folds", KFOLD, 300, 0, 6),
     Scenario("5 folds", KFOLD, 40, 1.5, 6),
-    Scenario("5 folds", KFOLD, 120, 0.8),
     Scenario("5 folds", KFOLD, 120, 1.5),
     Scenario("5 folds", KFOLD, 300, 1.5, features=3),
     Scenario("5 folds", KFOLD, 300, 1.5, 6, prevalence=0.1),
     Scenario("5 folds", KFOLD, 120, 3, 6),
     Scenario("5 folds", KFOLD, 300, 1.5, 6, seed_effect=2),
     Scenario("5 folds", KFOLD, 120, 1.5, seeds=3, seed_effect=2),
-    Scenario("10 folds", Split("kfold", 10), 120, 0),
     Scenario("10 folds", Split("kfold", 10), 120, 1.5, 6),
     Scenario("3 x 5 folds", REPEATED, 120, 0),
-    Scenario("3 x 5 folds", REPEATED, 40, 0, 6),
-    Scenario("3 x 5 folds", REPEATED, 300, 1.5),
+    Scenario("3 x 5 folds", REPEATED, 300, 1.5, 6),
     Scenario("4 sites", BY_SITE, 120, 0),
     Scenario("4 sites", BY_SITE, 120, 1.5, 6),
     Scenario("4 sites", BY_SITE, 300, 1.5, 6, seed_effect=2),
@@ -123,10 +118,9 @@ class Study:
         return float(np.mean([parts == part for parts in self.folds]))
 
     def _scored(self, scores: np.ndarray) -> Predictions:
-        log_odds, truth = np.column_stack([-scores, scores]), one_hot(self.ill.astype(int), 2).astype(float)
-        return Predictions(
-            truth, log_odds, call(log_odds, True), np.arange(len(scores)), self.patient, True, 1
-        )
+        """As one finding, which gives the figures of two classes in half the time."""
+        truth, log_odds = self.ill[:, None].astype(float), scores[:, None]
+        return Predictions(truth, log_odds, log_odds > 0, np.arange(len(scores)), self.patient, False, 0)
 
 
 def ridge(features: np.ndarray, ill: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

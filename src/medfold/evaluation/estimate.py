@@ -11,7 +11,7 @@ import pandas as pd
 from medfold.evaluation.arrays import defined_mean, defined_variance, ratio
 from medfold.evaluation.bootstrap import Bootstrap
 from medfold.evaluation.intervals import interval
-from medfold.evaluation.metrics import METRICS, OVERALL, Totals, figures, measure, pool, totals
+from medfold.evaluation.metrics import METRICS, OVERALL, Totals, figures, pool, totals
 from medfold.evaluation.predictions import ALL, Predictions, Run, Trials, distinct_cases, joined
 from medfold.evaluation.variance import Training, Variance, add, between_runs, influence, shared_training
 
@@ -55,12 +55,13 @@ class Estimate:
     @cached_property
     def by_seed(self) -> np.ndarray:
         """Each seed's figures, along a first axis."""
-        return np.stack([self._figures(map(totals, own.values()))[..., 0] for own in self._seeds])
+        return np.stack([self._figures(own.values())[..., 0] for own in self._totals])
 
     @cached_property
     def values(self) -> np.ndarray:
         """Each trial's figures, along a first axis."""
-        return np.stack([measure(trial)[..., 0] for trial in self.trials.values()])
+        sums = {run: own for seed in self._totals for run, own in seed.items()}
+        return np.stack([self._figures([sums[run]])[..., 0] for run in self.trials])
 
     @cached_property
     def by_fold(self) -> dict[int, np.ndarray]:
@@ -179,6 +180,10 @@ class Estimate:
             seed: {run: trial for run, trial in self.trials.items() if run.seed == seed} for seed in seeds
         }
         return [{Run(ALL, seed): joined(own.values())} if self.pooled else own for seed, own in folds.items()]
+
+    @cached_property
+    def _totals(self) -> list[dict[Run, Totals]]:
+        return [{run: totals(trial) for run, trial in seed.items()} for seed in self._seeds]
 
     def _figures(self, folds: Iterable[Totals]) -> np.ndarray:
         return figures(pool(folds), next(iter(self.trials.values())))

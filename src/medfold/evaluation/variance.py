@@ -11,6 +11,8 @@ from medfold.evaluation.arrays import defined_mean, ratio
 from medfold.evaluation.delong import auc_components
 from medfold.evaluation.predictions import Trials, joined
 
+_MOST_FOLDS = 10**9
+
 
 class Variance(NamedTuple):
     value: np.ndarray
@@ -56,13 +58,14 @@ def between_runs(values: np.ndarray, resampled: np.ndarray, sizes: np.ndarray) -
 
 
 def influence(test: Trials, validation: Trials) -> pd.Series:
-    """How much each group raises the AUC, by fold and group, in each fold that held the group out."""
+    """How much a group raises the AUC in each fold that held it out, indexed by group, then fold."""
     trials = [*test.items(), *validation.items()]
     scored = joined(trial for _, trial in trials)
     folds = np.repeat([run.fold for run, _ in trials], [len(trial.cases) for _, trial in trials])
-    terms = auc_components(scored)[1] * len(folds)
-    by_case = pd.Series(terms).groupby([folds, scored.groups, scored.cases]).mean()  # Over the seeds.
-    return by_case.groupby(level=[0, 1]).sum(min_count=1)
+    seeds = np.bincount([run.fold for run in test])
+    terms = auc_components(scored)[1] * len(folds) / seeds[folds]
+    keys, key_of_term = np.unique(scored.groups * _MOST_FOLDS + folds, return_inverse=True)
+    return pd.Series(np.bincount(key_of_term, terms), keys)
 
 
 def shared_training(influences: pd.Series, training: Training, repeats: float) -> float:
@@ -72,9 +75,10 @@ def shared_training(influences: pd.Series, training: Training, repeats: float) -
     other's models, that second part of the variance counts twice, and the bootstrap counts it once. Its size
     shows in patients whom several folds held out, as those folds' models trained on partly different data.
     """
-    by_group = influences.groupby(level=1)
-    within = ((influences - by_group.transform("mean")) ** 2).sum()
-    changing = ratio(ratio(within, len(influences) - by_group.ngroups), influences.var())
+    values, groups = influences.to_numpy(), np.unique(influences.index // _MOST_FOLDS, return_inverse=True)[1]
+    means = np.bincount(groups, values) / np.bincount(groups)
+    within = ratio(((values - means[groups]) ** 2).sum(), len(values) - len(means))
+    changing = ratio(within, influences.var())
     from_training = np.fmin(changing / (1 - training.share), 1)
 
     def averaged(in_one_repeat: float) -> float:
