@@ -83,6 +83,8 @@ def test_a_setting_with_no_effect_is_refused_until_it_has_one(words, fix):
         "model=resnet18,radiomics fusion.clinical=[Age]",
         "model=resnet18 fusion.blocks=[] fusion.clinical=[Age]",
         "model=resnet18 fusion.blocks=[radiomics]",
+        "model=radiomics,fusion fusion.blocks=[] fusion.clinical=[Age]",
+        "experiment=fusion_ablation model=clinical fusion.clinical=[Age]",
         "model=compact,radiomics train.epochs=1,2",
         "stages=[{fusion.lasso:false}]",
     ],
@@ -111,6 +113,8 @@ def test_a_users_files_are_checked_too_and_a_key_can_be_lifted(tmp_path):
     file.write_text("variants: {net: {model: compact}, texture: {model: radiomics, train: {epochs: 3}}}")
     with pytest.raises(UserError, match=r"train\.epochs would have no effect on the variant texture"):
         compose_request([f"experiment={file}"])
+    with pytest.raises(UserError, match="replace the model of the variant net"):
+        compose_request([f"experiment={file}", "model=resnet18"])
     file.write_text("scheduler: {patience: 2}")
     with pytest.raises(UserError, match=r"scheduler\.patience"):
         compose_request([f"experiment={file}"])

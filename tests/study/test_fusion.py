@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -230,7 +231,7 @@ def test_feature_tables_keep_their_patients_their_order_and_their_rare_values(tm
     ]
     data = ["dataset=features", f"dataset.table={tmp_path / 'f.csv'}", "split.folds=2"]
     study = medfold.train(*data, *chain, *ALONE, f"output={tmp_path / 'study'}")
-    page = (study.path / "report.html").read_text()
+    page = re.sub(r"base64,[\w+/=]+", "", (study.path / "report.html").read_text())
     assert study.cases["group"].nunique() == 30
     assert "Dr Common" in page and "Dr Rare" not in page and "MRN" not in page
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -72,6 +73,20 @@ def test_a_variant_is_scored_only_on_the_external_sets_that_have_what_it_needs(s
 def test_an_external_set_that_no_variant_can_score_is_refused(sites):
     with pytest.raises(UserError, match="bare lacks the column age, so no variant"):
         plan(*sites, "model=clinical", "fusion.clinical=[age]")
+
+
+def test_a_feature_that_an_external_table_lacks_is_never_imputed(tmp_path):
+    table = (
+        pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3))).add_prefix("f").assign(label=[0, 1] * 30)
+    )
+    table[:40].to_csv(tmp_path / "main.csv", index=False)
+    table[40:].drop(columns="f2").to_csv(tmp_path / "other.csv", index=False)
+    words = [
+        f"dataset.table={tmp_path / 'main.csv'}",
+        f"dataset.external.other.table={tmp_path / 'other.csv'}",
+    ]
+    with pytest.raises(UserError, match="other lacks the features f2"):
+        plan("dataset=features", *words)
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,13 @@ from omegaconf import OmegaConf
 from medfold.config.experiment import Experiment, add_file, find_experiment
 from medfold.config.groups import Groups
 from medfold.config.keys import check_name, values_of, with_values
+from medfold.config.naming import check_clinical, check_own_model
 from medfold.config.overrides import Interval, Overrides, parse_overrides
 from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.root import Config, Recipe
 from medfold.config.stages import stages_of
 from medfold.config.sweep import check_sweep, expand_sweep
-from medfold.config.unused import check_clinical, check_shared, check_variant, given_keys, idle_keys
+from medfold.config.unused import check_shared, check_variant, given_keys, idle_keys
 from medfold.errors import UserError
 from medfold.plugins import UntrustedCode
 
@@ -116,13 +117,15 @@ def request_from(
     variants, configs = {}, []
     for name, base, point in expand_sweep(experiment.variants, grid):
         # A swept group yields to keys given beside it, as in `-m optimizer=adam,sgd optimizer.lr=0.01`.
-        layers = [*experiment.layers, experiment.variants.get(base, {}), {**given.values, **point}]
+        settings, later = experiment.variants.get(base, {}), {**given.values, **point}
+        layers = [*experiment.layers, settings, later]
         variants[name] = (variant := groups.compose(layers)).recipe
         configs.append(with_values(variant, searched) if searched else variant)
+        check_clinical(variant, layers, {**settings, **point}, experiment.recorded)
         own = {key: value for key, value in (point | searched).items() if key in written}
         if base in experiment.given_variants:
-            own |= {key: value for key, value in layers[-2].items() if key not in layers[-1]}
-        check_clinical(variant, layers, experiment.recorded)
+            check_own_model(base, settings, later)
+            own |= {key: value for key, value in settings.items() if key not in later}
         check_variant(name, configs[-1], own, groups)
     exempt = {*axes, *also_used}
     shared = {key: value for key, value in written.items() if not exempt & {key, f"{key.split('.')[0]}."}}

@@ -81,21 +81,6 @@ def idle_keys(recorded: Layer, variants: Sequence[Config], groups: Groups) -> tu
     return tuple(key for key in changed if unmet_need(key, variants))
 
 
-def check_clinical(variant: Config, layers: Sequence[Layer], recorded: Layer) -> None:
-    """Clinical columns replace the images only where the settings say so in as many words."""
-    settings = {key: value for layer in layers if layer != recorded for key, value in layer.items()}
-    fusion, named = variant.fusion, settings.get("model") == "clinical"
-    if named and not fusion.clinical:
-        raise UserError("model=clinical needs its columns, as in fusion.clinical=[age,sex].")
-    asked = named or "fusion.blocks" in settings or (recorded and not variant.model.backbone)
-    if fusion.clinical and not fusion.blocks and not asked:
-        raise UserError(
-            "A network cannot take fusion.clinical by itself. To join its features with those columns, add "
-            "fusion.blocks=[embeddings], or use model=embeddings, model=radiomics or model=fusion.\n"
-            "For the columns alone, use model=clinical. In a comparison, set them in those variants only."
-        )
-
-
 def _as_main(config: Config, name: str) -> Config:
     external = config.dataset.external[name]
     usual = "features" if config.dataset.source == "features" else "table" if external.table else "folder"
