@@ -22,6 +22,7 @@ GROUPS = ("dataset", "split", "model", "augment", "optimizer", "scheduler", "lau
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has the folder inside the package; a checkout has it at the top level.
 PACKAGED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
+_COMPOSED_FROM_PACKAGE: dict[tuple[str, ...], dict[str, Any]] = {}
 
 Layer = Mapping[str, Any]
 """Dotted keys with their values, and group names with their choices."""
@@ -30,7 +31,7 @@ Layer = Mapping[str, Any]
 class Groups:
     def __init__(self, config_dir: Path | None = None) -> None:
         self.folders = [config_dir.resolve(), PACKAGED] if config_dir else [PACKAGED]
-        self._composed: dict[tuple[str, ...], dict[str, Any]] = {}
+        self._composed = {} if config_dir else _COMPOSED_FROM_PACKAGE
 
     def files(self, group: str) -> dict[str, Path]:
         return {

@@ -6,6 +6,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
+from medfold.evaluation.arrays import softmax_log_odds as softmax_log_odds
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import Task, TrialRecord
 
@@ -67,15 +68,6 @@ class Learner(Protocol):
 
     def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
         """Fit a model, save it in its folder, and say what that took. It never sees a test case."""
-
-
-def softmax_log_odds(logits: np.ndarray) -> np.ndarray:
-    """Each class's log-odds against all others, which keep their order where probabilities saturate."""
-    logits = logits.astype(np.float64)
-    before = np.logaddexp.accumulate(logits, axis=1)
-    after = np.logaddexp.accumulate(logits[:, ::-1], axis=1)[:, ::-1]
-    nothing = np.full((len(logits), 1), -np.inf)
-    return logits - np.logaddexp(np.hstack([nothing, before[:, :-1]]), np.hstack([after[:, 1:], nothing]))
 
 
 def class_members(targets: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -10,8 +10,7 @@ import safetensors.numpy
 from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.radiomics import Radiomics
 from medfold.config.schema.training import Train
-from medfold.evaluation.arrays import log_sigmoid
-from medfold.learners.base import softmax_log_odds
+from medfold.evaluation.arrays import log_sigmoid, softmax_log_odds
 from medfold.learners.fusion import scorer
 from medfold.learners.fusion.embeddings import Embedder, embedding_block
 from medfold.learners.fusion.inputs import Feature, FusionInputs

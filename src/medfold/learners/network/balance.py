@@ -4,8 +4,8 @@ import numpy as np
 import torch
 
 from medfold.config.schema.training import Train
-from medfold.evaluation.arrays import log_sigmoid
-from medfold.learners.base import class_members, softmax_log_odds
+from medfold.evaluation.arrays import log_sigmoid, softmax_log_odds
+from medfold.learners.base import class_members
 from medfold.models.classifier import Classifier
 
 _POWERS = np.linspace(0, 2, 41)
