@@ -178,14 +178,15 @@ def explain(
 
     trained = open_trained(folder, variant, fold, trust_code)
     from medfold.deploy.explain import explain, held_out_cases, new_cases
+    from medfold.study.trials import slug
 
     table = (
         new_cases(trained, inputs, _path(root), target, observer)
         if inputs
         else held_out_cases(trained, target)
     )
-    default = trained.study.path / ("explain_inputs" if inputs else "explain")
-    return explain(trained, table, cases, _path(output) or default, observer)
+    default = trained.study.path / ("explain_inputs" if inputs else "explain") / slug(variant or "")
+    return explain(trained, table, cases, _path(output) or default, variant, observer)
 
 
 def export(

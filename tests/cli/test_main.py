@@ -15,7 +15,8 @@ def test_help_and_config_errors_import_nothing_heavy(words, status):
 
 
 def test_a_failed_trial_is_reported_while_the_others_finish(medfold, tiny, tmp_path):
-    words = [*tiny, "split=holdout", "optimizer=sgd", "optimizer.lr=1e30,0.01", f"output={tmp_path}"]
+    words = [*tiny, "split=holdout", "~split.folds", "seeds=[0]", f"output={tmp_path}"]
+    words += ["optimizer=sgd", "optimizer.lr=1e30,0.01"]
     status, text = medfold("train", "-m", *words)
     assert status == 1
     assert "NaN" in text and "lr=0.01" in text and "Lightning" not in text

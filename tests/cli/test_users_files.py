@@ -1,6 +1,5 @@
 """No command replaces a file that it did not write, and each can be run again over its own."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -9,11 +8,13 @@ import medfold
 
 STUDY = Path(__file__).parents[1] / "store/format1/study"
 MINE = "patient,my notes\n1,keep\n"
-RISK_TABLE = "age,sex,family_history,emphysema,diameter_mm,nodule_type,upper_lobe,nodule_count,spiculation\n"
+RISK_TABLE = (
+    "age,sex,family_history,emphysema,diameter_mm,part_solid,non_solid,upper_lobe,nodule_count,spiculation\n"
+)
 
 
 def risk(folder, tiny):
-    (folder.parent / "people.csv").write_text(RISK_TABLE + "62,female,no,no,8,solid,yes,1,no\n")
+    (folder.parent / "people.csv").write_text(RISK_TABLE + "62,female,no,no,8,no,no,yes,1,no\n")
     medfold.assess_risk(folder.parent / "people.csv", output=folder / "risk.csv")
 
 
@@ -47,20 +48,10 @@ def test_a_command_replaces_its_own_files_only(name, tiny, tmp_path):
 
 @pytest.mark.parametrize(
     ("command", "name"),
-    [("train", "audit.csv"), ("train", "summary.csv"), ("audit", "cases.csv"), ("profile", "profile.csv")],
+    [("train", "summary.csv"), ("audit", "cases.csv"), ("profile", "profile.csv")],
 )
 def test_a_file_in_the_way_stops_the_command_before_it_writes(command, name, tiny, tmp_path):
     (tmp_path / name).write_text(MINE)
     with pytest.raises(medfold.UserError, match=name):
         getattr(medfold, command)(*tiny, f"output={tmp_path}")
     assert visible(tmp_path) == {tmp_path / name: MINE.encode()}
-
-
-def test_a_report_drops_a_table_that_it_no_longer_has(tmp_path):
-    study = shutil.copytree(STUDY, tmp_path / "study")
-    (study / "tables").mkdir()
-    for name in ("subgroups.md", "for the paper.md"):
-        (study / "tables" / name).write_text("from before")
-    medfold.report(study)
-    assert not (study / "tables/subgroups.md").exists()
-    assert (study / "tables/for the paper.md").read_text() == "from before"

@@ -9,7 +9,8 @@ from medfold.deploy.overlap import measure_overlap
 
 
 def test_test_cases_are_explained_by_the_fold_that_held_them_out(corners, tmp_path):
-    (tmp_path / "right-7.png").touch()
+    medfold.explain(corners.path, output=tmp_path, cases=7)  # Its second page of right cases goes stale.
+    assert (tmp_path / "right-2.png").exists()
     result = medfold.explain(corners.path, output=tmp_path, target="a", cases=1)
     cases = result.cases.set_index("id")
     stored = corners.predictions.query("part == 'test' and variant == 'selected'").set_index("id")
@@ -32,6 +33,15 @@ def test_each_finding_has_its_own_map_which_boxes_can_score(two_findings, tmp_pa
     both, gone = medfold.explain(study, tmp_path / "boxes.csv", target=finding).cases.itertuples()
     assert (both.hit, both.region_share, both.picture) == (hit, 0.25, "inputs-1.png")
     assert "gone.png" in gone.error
+
+
+def test_each_variant_keeps_its_own_explanations(moved, pictures):
+    variants = [None, "dropout=0.2"]
+    first, second = (medfold.explain(moved, pictures / "scan0.png", variant=name) for name in variants)
+    assert second.folder == first.folder / "dropout_0_2"
+    assert all((result.folder / "inputs-1.png").exists() for result in (first, second))
+    with pytest.raises(medfold.UserError, match=r"for dropout=0\.2"):
+        medfold.explain(moved, pictures / "scan0.png", variant="dropout=0.0", output=second.folder)
 
 
 def test_without_its_data_a_study_says_what_to_correct(moved):

@@ -5,11 +5,13 @@ import sys
 import numpy as np
 import onnx
 import PIL.Image
+import pydicom
 import pytest
 
 import medfold
-from medfold.deploy import export, onnx_graph
+from medfold.deploy import export, onnx_graph, onnx_input
 from medfold.evaluation.calibration import Calibration
+from medfold.store.unrecorded import unrecorded_files
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +36,39 @@ def test_the_file_alone_answers_as_predict_does(exported, corners, pictures, bat
 
 def test_pictures_of_another_size_are_resized_inside(exported, corners, pictures, tmp_path):
     for number in range(4):
-        PIL.Image.open(pictures / f"scan{number}.png").resize((90, 50)).save(tmp_path / f"{number}.png")
+        PIL.Image.open(pictures / f"scan{number}.png").resize((301, 50)).save(tmp_path / f"{number}.png")
     expected = medfold.predict(corners.path, tmp_path).images["prob_a"]
-    np.testing.assert_allclose(run(exported, sorted(tmp_path.iterdir()))[0][:, 0], expected, atol=0.005)
+    np.testing.assert_allclose(run(exported, sorted(tmp_path.iterdir()))[0][:, 0], expected, atol=1e-3)
+
+
+def test_the_stated_conversion_of_16_bit_values_gives_predict_s_answer(exported, corners, pictures, tmp_path):
+    stated = json.loads({item.key: item.value for item in onnx.load(exported).metadata_props}["input"])
+    formula = re.search(r"by (round\(.*?1\)\))", stated)[1]
+    assert "minimum and maximum" in stated and "low = center - width / 2 and high = low + width - 1" in stated
+    value = 500 + 15 * np.asarray(PIL.Image.open(pictures / "scan4.png"), np.uint16)
+    PIL.Image.fromarray(value).save(tmp_path / "deep.png")
+    dicom = pydicom.Dataset()
+    dicom.SOPClassUID, dicom.WindowCenter, dicom.WindowWidth = "1.2.840.10008.5.1.4.1.1.7", 2000, 2400
+    dicom.set_pixel_data(value, "MONOCHROME2", 16)
+    dicom.save_as(tmp_path / "windowed.dcm", enforce_file_format=True)
+    for name, low, high in [("deep.png", value.min(), value.max()), ("windowed.dcm", 800, 3199)]:
+        names = {"round": np.round, "clip": np.clip, "value": value.astype(float), "low": low, "high": high}
+        PIL.Image.fromarray(eval(formula, names).astype(np.uint8)).save(tmp_path / "converted.png")
+        expected = medfold.predict(corners.path, tmp_path / name).images["prob_a"].item()
+        assert run(exported, [tmp_path / "converted.png"])[0][0, 0] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_graph_that_resizes_differently_is_not_written(moved, tmp_path, monkeypatch):
+    monkeypatch.setattr(onnx_input, "_RESIZE", 'Resize<mode="linear">')
+    with pytest.raises(medfold.UserError, match="resizes pictures differently"):
+        medfold.export(moved, tmp_path / "model.onnx")
+
+
+def test_only_an_exported_file_is_replaced(exported, moved, tmp_path):
+    assert unrecorded_files(exported, "export") == [exported]
+    (tmp_path / "model.onnx").write_bytes(b"another program's model")
+    with pytest.raises(medfold.UserError, match="did not write"):
+        medfold.export(moved, tmp_path / "model.onnx")
 
 
 def test_the_file_is_valid_and_names_no_patient_or_path(exported, corners):

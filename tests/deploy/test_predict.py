@@ -11,6 +11,10 @@ from typer.testing import CliRunner
 
 import medfold
 from medfold.cli import app
+from medfold.config.request import compose_request
+from medfold.study.claim import claim
+from medfold.study.observer import Observer
+from medfold.study.settle import settle_request
 
 
 def stored(study, fold, variant):
@@ -141,3 +145,46 @@ def test_the_command_fails_only_if_nothing_was_scored(corners, pictures, tmp_pat
     assert isinstance(CliRunner().invoke(app, words).exception, medfold.UserError)
     result = CliRunner().invoke(app, [*words, str(pictures / "scan0.png")])
     assert result.exit_code == 0 and "Scored 1 of 2" in result.output
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_second_run_without_patients_leaves_no_table_of_them(corners, pictures, tmp_path, recorded):
+    medfold.predict(corners.path, pictures / "labels.csv", output=tmp_path / "new.csv", fold=0)
+    assert (tmp_path / "new_per_patient.csv").exists()
+    if not recorded:
+        (tmp_path / ".new.csv.medfold").unlink()
+    medfold.predict(corners.path, pictures / "scan0.png", output=tmp_path / "new.csv", fold=0)
+    assert [file.name for file in tmp_path.glob("*.csv")] == ["new.csv"]
+    shutil.copy(pictures / "labels.csv", tmp_path / "mine.csv")
+    with pytest.raises(medfold.UserError, match="did not write"):
+        medfold.predict(corners.path, pictures / "scan0.png", output=tmp_path / "mine.csv")
+
+
+def test_an_image_unlike_the_training_set_is_flagged(corners, pictures, tmp_path):
+    for patient in ("ann", "bob"):
+        (tmp_path / patient).mkdir()
+    PIL.Image.radial_gradient("L").save(tmp_path / "ann/other.png")
+    fresh = np.random.default_rng(1).integers(0, 110, (32, 32), np.uint8)
+    PIL.Image.fromarray(fresh).save(tmp_path / "bob/usual.png")
+    scores = medfold.predict(corners.path, tmp_path, pattern="{patient}/*", fold=0)
+    assert scores.images["warning"].tolist() == ["unlike the training images", ""]
+    assert (scores.pooled["patient"]["warning"] != "").tolist() == [True, False]
+
+
+@pytest.mark.parametrize(("pick", "refused"), [("region", True), ("even", False)])
+def test_a_model_of_slices_chosen_by_masks_refuses_a_volume_without(moved, tmp_path, pick, refused):
+    mask, random = np.zeros((8, 32, 32), np.uint8), np.random.default_rng(0)
+    mask[5, 4:9, 4:9] = 1
+    for number in range(12):
+        folder = tmp_path / "volumes" / "ab"[number % 2]
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(folder / f"{number}.npy", random.integers(0, 200, mask.shape, np.uint8))
+        np.save(folder / f"{number}_mask.npy", mask)
+    words = ["dataset=folder", f"dataset.root={tmp_path / 'volumes'}", f"dataset.frames.pick={pick}"]
+    request = compose_request([*words, "split.folds=2", f"output={tmp_path / 'planned'}"])
+    claim(*settle_request(request, Observer()), "")
+    shutil.copy(tmp_path / "planned/training_images.json", moved)
+    (tmp_path / "volumes/a/0_mask.npy").unlink()
+    images = medfold.predict(moved, tmp_path / "volumes/a", fold=0).images
+    assert images["prob_a"].isna().equals(images["id"].str.startswith("0.npy") & refused)
+    assert images["error"].str.contains("masks or points chose").any() == refused

@@ -64,3 +64,13 @@ def test_a_newer_format_is_refused(study):
     )
     with pytest.raises(medfold.UserError, match="Upgrade medfold"):
         medfold.report(study)
+
+
+def test_its_report_replaces_what_it_wrote_without_a_record_and_drops_what_is_stale(study):
+    (study / "tables").mkdir()
+    for name in ("main.md", "subgroups.md", "for the paper.md"):
+        (study / "tables" / name).write_text("from before")
+    medfold.report(study)
+    assert [file.name for file in study.glob("tables/*.md") if file.read_text() == "from before"] == [
+        "for the paper.md"
+    ]

@@ -9,9 +9,11 @@ import medfold
 from medfold.config.request import compose_request
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import TrialRecord
-from medfold.study import run
+from medfold.store.publish import published_files
+from medfold.store.unrecorded import unrecorded_files
 from medfold.study.claim import claim
 from medfold.study.observer import Observer
+from medfold.study.settle import settle_request
 
 
 def shorten(file):
@@ -41,7 +43,7 @@ def test_shortened_weights_make_a_trial_pending_and_deleted_ones_do_not(referenc
 
 def reserve(*words):
     """What a run does before its first trial starts."""
-    return claim(*run._prepare(compose_request(words), Observer()), "")
+    return claim(*settle_request(compose_request(words), Observer()), "")
 
 
 def test_a_second_run_that_starts_before_any_trial_adds_its_seed_or_is_refused(tiny, tmp_path):
@@ -58,3 +60,12 @@ def test_a_study_that_only_failed_gives_way_and_leaves_no_trials(tiny, tmp_path)
         job.folder.write_record(TrialRecord("failed", "NaN"))
     reserve(*tiny, f"output={tmp_path}")
     assert not any(job.folder.path.exists() for job in failed)
+
+
+def test_a_copy_without_hidden_files_still_knows_its_own(reference):
+    known = {
+        file
+        for name, command in {"report.html": "report", "config.yaml": "train", "audit.csv": "audit"}.items()
+        for file in unrecorded_files(reference.path / name, command)
+    }
+    assert known == published_files(reference.path)

@@ -44,6 +44,11 @@ def predict(
     say(f"Scored {len(scores.images) - len(errors):,} of {len(scores.images):,} images.")
     for reason in errors.unique()[:LISTED]:
         say(f"  Not scored: {reason}")
+    if unusual := (scores.images["warning"] != "").sum():
+        say(
+            f"Warning: {unusual:,} of them look unlike the training images, so their scores may mean "
+            "nothing. The `warning` column marks them."
+        )
     say(f"Files: {', '.join(map(str, scores.files))}")
     if len(errors) == len(scores.images):
         raise UserError("No image could be scored. The `error` column has each one's reason.")

@@ -1,6 +1,5 @@
 """Chooses the cases to explain, and the class to explain in each."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from medfold.data.labels import targets
 from medfold.deploy.inputs import read_inputs
 from medfold.deploy.kinds import KINDS, learner_of
 from medfold.deploy.overlap import overlap_table
-from medfold.deploy.predict import score
+from medfold.deploy.score import score
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few, suggest
 from medfold.evaluation.arrays import sigmoid
@@ -20,9 +19,8 @@ from medfold.evaluation.predictions import call
 from medfold.report.formats.write import write_table
 from medfold.report.table import Table
 from medfold.store.csv import write_csv
+from medfold.store.publish import publish
 from medfold.study.observer import Observer
-
-_SHEET = re.compile(r"(right|wrong|unlabelled|inputs)-\d+\.(png|pdf)|overlap\.(md|tex|docx)")
 
 
 @dataclass(frozen=True)
@@ -35,23 +33,19 @@ class Explanation:
 
 
 def explain(
-    trained: Trained, cases: pd.DataFrame, count: int, folder: Path, observer: Observer
+    trained: Trained, cases: pd.DataFrame, count: int, folder: Path, variant: str | None, observer: Observer
 ) -> Explanation:
     """Hand the cases to their models' explainer, with up to `count` of each outcome marked `shown`."""
     learners = {learner_of(trial) for trial in trained.trials}
     if len(learners) > 1:
         raise UserError("The folds' winners are models of different kinds. Name one with --variant.")
     shown = cases[cases["error"] == ""].groupby("outcome").head(count).index
-    rows = KINDS[learners.pop()].explain(
-        trained, cases.assign(shown=cases.index.isin(shown)), folder, observer
-    )
-    write_csv(folder / "explain.csv", rows)
-    drawn = set(rows.get("picture", ()))
-    for file in folder.iterdir():
-        if _SHEET.fullmatch(file.name) and file.with_suffix(".png").name not in drawn:
-            file.unlink()  # An earlier run's page would pass for this one's.
-    if table := overlap_table(rows):
-        write_table(table, folder)
+    cases = cases.assign(shown=cases.index.isin(shown))
+    with publish(folder / "explain.csv", "explain", variant) as draft:
+        rows = KINDS[learners.pop()].explain(trained, cases, draft, observer)
+        write_csv(draft / "explain.csv", rows)
+        if table := overlap_table(rows):
+            write_table(table, draft)
     return Explanation(folder, rows, table)
 
 
@@ -76,7 +70,7 @@ def new_cases(
 ) -> pd.DataFrame:
     """The inputs, with what all the models together say of them."""
     cases = read_inputs(trained, inputs, root, None, observer)
-    log_odds, errors = score(trained, cases, observer)
+    log_odds, errors, _ = score(trained, cases, observer)
     if (errors != "").all():
         raise UserError(f"No input can be read: {first_few(errors, 3)}")
     verdicts = _verdicts(trained, log_odds, target)

@@ -9,27 +9,32 @@ import numpy as np
 import onnx
 import pandas as pd
 import torch
-from torch.nn import functional
 
+from medfold.config.schema.preprocess import Preprocess
 from medfold.deploy.kinds import learner_of
 from medfold.deploy.networks import card_of, load_network, study_cases
-from medfold.deploy.onnx_graph import assemble, convert, open_session, runtime
+from medfold.deploy.onnx_graph import assemble, convert, open_session, resizer, runtime
+from medfold.deploy.onnx_input import describe_input, generated_pictures
 from medfold.deploy.onnx_int8 import quantise
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.evaluation.arrays import sigmoid
-from medfold.imaging.windows import WINDOWS
+from medfold.imaging.image import Image
+from medfold.imaging.prepare import prepare
 from medfold.learners.network.batches import to_images
 from medfold.learners.network.model import ModelCard
 from medfold.report.cohort import IMAGE
 from medfold.report.text import describe_cutoffs
 from medfold.store.files import write_bytes
+from medfold.store.publish import publish
 from medfold.study.observer import Observer
 
 MAX_BYTES = 2_000_000_000
 """A little below what one protobuf message can hold."""
 TOLERANCE = 1e-3
 """Of a probability, relative to its size."""
+RESIZING_TOLERANCE = 0.2
+"""The mean difference, in grey levels. Only a value that lies half way may be rounded the other way."""
 
 
 @dataclass(frozen=True)
@@ -48,29 +53,37 @@ def export(trained: Trained, output: Path, int8: bool, observer: Observer) -> Ex
     card = _shared_card(trained)
     if output.suffix.lower() != ".onnx":
         raise UserError(f"Name a file that ends in .onnx, as in -o model.onnx, in place of {output}.")
+    with publish(output, "export", record=False) as draft:
+        whole, difference, loss = _build(trained, card, int8, observer)
+        write_bytes(draft / output.name, whole.SerializeToString())
+    return Exported(output, difference, describe_input(card), loss)
+
+
+def _build(
+    trained: Trained, card: ModelCard, int8: bool, observer: Observer
+) -> tuple[onnx.ModelProto, float, pd.DataFrame | None]:
     observer.say(f"Model: {trained.description}")
     observer.say(describe_cutoffs(trained.task, {IMAGE: trained.thresholds()}))
     cases = study_cases(trained) if int8 else None
-    images = _test_images(card)
+    batches, resized = _test_pictures(card)
     members, expected = [], []
     for number, (trial, decision) in enumerate(zip(trained.trials, trained.decisions, strict=True)):
         observer.progress("Converting", number, len(trained.trials))
         model = load_network(trial, "cpu")
-        expected.append(model.log_odds(model.network(to_images(torch.tensor(images)))))
+        expected.append(model.log_odds(model.network(to_images(torch.tensor(resized)))))
         members.append(convert(model, decision))
     whole = assemble(members, card, trained.decision)
-    difference = _check(whole, images, sigmoid(trained.combine(np.stack(expected))))
+    difference = _check(whole, batches, sigmoid(trained.combine(np.stack(expected))))
 
     loss = None
     if cases is not None:
         observer.progress("Quantising")
         results = [quantise(*pair, cases) for pair in zip(members, trained.members(), strict=True)]
         whole = assemble([small for small, _ in results], card, trained.decision)
-        open_session(whole).run(None, {"image": images})  # No file is written that would not run.
+        open_session(whole).run(None, {"image": batches[0]})  # No file is written that would not run.
         loss = pd.DataFrame([figures for _, figures in results])
     onnx.helper.set_model_props(whole, _metadata(trained, card, int8))
-    write_bytes(output, whole.SerializeToString())
-    return Exported(output, difference, _describe_input(card), loss)
+    return whole, difference, loss
 
 
 def _shared_card(trained: Trained) -> ModelCard:
@@ -86,18 +99,28 @@ def _shared_card(trained: Trained) -> ModelCard:
     return first
 
 
-def _test_images(card: ModelCard) -> np.ndarray:
-    """Three smooth random pictures. Noise would drive a network to probabilities of 0 and 1."""
-    coarse = torch.rand(3, card.channels, 5, 5, generator=torch.Generator().manual_seed(0))
-    smooth = functional.interpolate(coarse, (card.size, card.size), mode="bilinear")
-    return (255 * smooth).byte().permute(0, 2, 3, 1).contiguous().numpy()
+def _test_pictures(card: ModelCard) -> tuple[list[np.ndarray], np.ndarray]:
+    """Batches of three sizes, and all of them as the file resizes them, which must be as medfold does."""
+    size, session = card.size, open_session(resizer(card))
+    # Batches of 1 and 3, since the networks are traced with 2.
+    shapes = (3, size, size), (1, 4 * size + 3, 2 * size + 1), (1, size // 2 + 1, size - 1)
+    batches = [generated_pictures(*shape, card.channels) for shape in shapes]
+    planes = np.vstack([session.run(None, {"image": batch})[0] for batch in batches])
+    found = np.rint(255 * planes.transpose(0, 2, 3, 1))
+    colour = card.channels == 3
+    pictures = (Image(one if colour else one[..., 0], "", colour) for batch in batches for one in batch)
+    expected = np.stack([np.atleast_3d(prepare(picture, Preprocess(size))[0]) for picture in pictures])
+    if (levels := np.abs(found - expected).mean(axis=(1, 2, 3)).max()) > RESIZING_TOLERANCE:
+        raise UserError(
+            f"ONNX Runtime resizes pictures differently from medfold, by {levels:.2g} grey levels, so no "
+            "file was written. Upgrade onnxruntime."
+        )
+    return batches, found.astype(np.uint8)
 
 
-def _check(whole: onnx.ModelProto, images: np.ndarray, expected: np.ndarray) -> float:
-    """Batches of 1 and 3, since the networks were traced with 2."""
+def _check(whole: onnx.ModelProto, batches: list[np.ndarray], expected: np.ndarray) -> float:
     session = open_session(whole)
-    found = np.vstack([session.run(["probabilities"], {"image": batch})[0] for batch in (images[:1], images)])
-    expected = np.vstack([expected[:1], expected])
+    found = np.vstack([session.run(["probabilities"], {"image": batch})[0] for batch in batches])
     difference = float(np.abs(found - expected).max())
     if not np.allclose(found, expected, rtol=TOLERANCE, atol=1e-6):
         raise UserError(
@@ -105,24 +128,6 @@ def _check(whole: onnx.ModelProto, images: np.ndarray, expected: np.ndarray) -> 
             "Use `medfold predict` with this model."
         )
     return difference
-
-
-def _describe_input(card: ModelCard) -> str:
-    settings, colour = card.preprocess, "grey" if card.channels == 1 else "RGB"
-    sentences = [f"image: uint8 (batch, height, width, {card.channels}), {colour} pictures of any size."]
-    if window := settings.window:
-        level, width = WINDOWS[window] if isinstance(window, str) else window
-        sentences.append(f"First map the window of level {level:g} and width {width:g} to 0 to 255.")
-    if settings.spacing:
-        around = "region" if settings.crop else "image"
-        sentences.append(
-            f"First cut a square of {card.size * settings.spacing:g} mm around the {around}'s middle."
-        )
-    elif settings.crop:
-        sentences.append(
-            f"First cut a square around the region, {1 + 2 * settings.margin:g} times its longer side."
-        )
-    return " ".join(sentences)
 
 
 def _metadata(trained: Trained, card: ModelCard, int8: bool) -> dict[str, str]:
@@ -133,7 +138,7 @@ def _metadata(trained: Trained, card: ModelCard, int8: bool) -> dict[str, str]:
         "positive": card.task.positive,
         "thresholds": list(trained.cutoffs().values()),
         "cutoffs": {level: trained.cutoffs(level) for level in trained.decision.thresholds},
-        "input": _describe_input(card),
+        "input": describe_input(card),
         "preprocess": card.preprocess,
         "frames": trained.settings.dataset.frames,
         "backbones": [card_of(trial).model.backbone for trial in trained.trials],

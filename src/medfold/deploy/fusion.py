@@ -7,17 +7,20 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.radiomics import Radiomics
+from medfold.data.appearance import describe
 from medfold.data.cases import text_column
 from medfold.data.parallel import map_images
 from medfold.data.pixels import Pixels
 from medfold.data.rows import Row, rows_of
 from medfold.data.text import key
-from medfold.deploy.networks import card_of, intact, read_pixels
+from medfold.deploy.networks import Scored, card_of, intact
+from medfold.deploy.pixels import read_pixels
 from medfold.errors import UserError, first_few
 from medfold.imaging.image import Image
 from medfold.imaging.read import Unreadable
@@ -37,9 +40,7 @@ def load_fusion(trial: TrialFolder) -> FusionModel:
         return FusionModel.load(trial)
 
 
-def score_fusion(
-    trials: list[TrialFolder], cases: pd.DataFrame, observer: Observer
-) -> tuple[np.ndarray, dict[int, str]]:
+def score_fusion(trials: list[TrialFolder], cases: pd.DataFrame, observer: Observer) -> Scored:
     models = list(map(load_fusion, trials))
     faults = _faults(models, cases)
     usable = ~np.isin(np.arange(len(cases)), list(faults))
@@ -47,13 +48,20 @@ def score_fusion(
     if usable.any():
         pairs = with_inputs(models, cases[usable].reset_index(drop=True), observer)
         log_odds[:, usable] = [model.predict(inputs) for model, inputs in pairs]
-    return log_odds, faults
+    if not _read_images(models, cases):
+        return Scored(log_odds, faults, None)
+    with read_pixels(cases, None, observer) as (_, thumbnails, _):
+        return Scored(log_odds, faults, describe(thumbnails))
+
+
+def _read_images(models: list[FusionModel], cases: pd.DataFrame) -> bool:
+    return "path" in cases and any(model.card.fusion.blocks for model in models)
 
 
 def _faults(models: list[FusionModel], cases: pd.DataFrame) -> dict[int, str]:
     """Why some rows cannot be scored: their file, their region, or their case's lack of a modality."""
     faults: dict[int, str] = {}
-    if "path" in cases and any(model.card.fusion.blocks for model in models):
+    if _read_images(models, cases):
         views = [card_of(model.embedders[0].folder).preprocess for model in models if model.embedders]
         outlined = any(view.crop or view.tint for view in views) or any(
             "radiomics" in model.card.fusion.blocks for model in models
@@ -90,7 +98,7 @@ def with_inputs(
 
         @cache
         def pixels(network: ModelCard) -> Pixels:
-            found, faults = stack.enter_context(read_pixels(cases, network, observer))
+            found, _, faults = stack.enter_context(read_pixels(cases, network, observer))
             if faults:
                 raise UserError(f"These files cannot be used: {first_few(dict.fromkeys(faults.values()))}")
             return found
@@ -102,7 +110,8 @@ def with_inputs(
             named = columns_for(cases, card.features, card.fusion.clinical)
             inputs = replace(inputs, blocks=inputs.blocks | named, modalities=card.modalities)
             if model.embedders:
-                inputs = replace(inputs, pixels=pixels(card_of(model.embedders[0].folder)))
+                shared = msgspec.structs.replace(card_of(model.embedders[0].folder), check_logits=())
+                inputs = replace(inputs, pixels=pixels(shared))
             yield model, inputs
 
 

@@ -15,8 +15,9 @@ from medfold.data.parallel import map_images
 from medfold.data.rows import Row, rows_of
 from medfold.deploy.gradcam import grad_cam, scaled
 from medfold.deploy.heatmap_sheets import Panel, write_sheets
-from medfold.deploy.networks import card_of, load_network, study_cases, with_channels
+from medfold.deploy.networks import card_of, load_network, study_cases
 from medfold.deploy.overlap import measure_overlap
+from medfold.deploy.pixels import with_channels
 from medfold.deploy.trained import Trained
 from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 import pandas as pd
 
 from medfold.deploy.fusion import score_fusion
 from medfold.deploy.heatmaps import explain_networks
-from medfold.deploy.networks import score_networks
+from medfold.deploy.networks import Scored, score_networks
 from medfold.deploy.shap_values import explain_fusion
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
@@ -19,8 +18,7 @@ from medfold.study.observer import Observer
 
 
 class Kind(NamedTuple):
-    score: Callable[[list[TrialFolder], pd.DataFrame, Observer], tuple[np.ndarray, dict[int, str]]]
-    """From trials and a table of cases: log-odds (trials, cases, classes), and why some rows have none."""
+    score: Callable[[list[TrialFolder], pd.DataFrame, Observer], Scored]
     explain: Callable[[Trained, pd.DataFrame, Path, Observer], pd.DataFrame]
     """Draws the cases that `deploy.explain` chose into a folder, and gives their rows of `explain.csv`."""
 

@@ -2,28 +2,23 @@
 
 import textwrap
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import pandas as pd
-import PIL.Image
 from safetensors import SafetensorError
 
 from medfold.config.schema.root import Config
 from medfold.config.schema.training import Train
-from medfold.data.cache import Pixels, PixelWriter
-from medfold.data.parallel import map_images
-from medfold.data.render import render
-from medfold.data.rows import rows_of
+from medfold.data.appearance import describe
 from medfold.data.sources.registry import read_cases
+from medfold.deploy.pixels import read_pixels
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
 from medfold.evaluation.arrays import sigmoid
-from medfold.imaging.read import Unreadable
 from medfold.learners.network.hardware import choose_accelerator
 from medfold.learners.network.model import ModelCard, NetworkModel
 from medfold.store.folder import TrialFolder
@@ -34,6 +29,15 @@ _IMAGES_PER_STEP = 256
 _CHECKED_CASES = 8
 _PROBABILITY_TOLERANCE = 0.05
 """Well above what another device's arithmetic changes."""
+
+
+class Scored(NamedTuple):
+    log_odds: np.ndarray
+    """(trials, cases, classes)."""
+    faults: dict[int, str]
+    """Why some cases have none."""
+    descriptions: np.ndarray | None
+    """What each image looks like, in numbers, if the models read images."""
 
 
 def card_of(trial: TrialFolder) -> ModelCard:
@@ -49,17 +53,16 @@ def load_network(trial: TrialFolder, device: str | None = None) -> NetworkModel:
     return model
 
 
-def score_networks(
-    trials: list[TrialFolder], cases: pd.DataFrame, observer: Observer
-) -> tuple[np.ndarray, dict[int, str]]:
+def score_networks(trials: list[TrialFolder], cases: pd.DataFrame, observer: Observer) -> Scored:
     """Images are read once for each preprocessing, and one network is in memory at a time."""
     cards = [card_of(trial) for trial in trials]
     log_odds = np.zeros((len(trials), len(cases), len(cards[0].task.classes)))
     errors: dict[int, str] = {}
     done = 0
     for preprocess, card in {card.preprocess: card for card in cards}.items():
-        with read_pixels(cases, card, observer) as (pixels, faults):
+        with read_pixels(cases, card, observer) as (pixels, thumbnails, faults):
             errors |= faults
+            descriptions = describe(thumbnails)
             for number in (n for n, other in enumerate(cards) if other.preprocess == preprocess):
                 model = load_network(trials[number])
                 for start in range(0, len(cases), _IMAGES_PER_STEP):
@@ -67,35 +70,7 @@ def score_networks(
                     rows = np.arange(start, min(start + _IMAGES_PER_STEP, len(cases)))
                     log_odds[number, rows] = model.predict(pixels.take(rows))
                 done += 1
-    return log_odds, errors
-
-
-@contextmanager
-def read_pixels(
-    cases: pd.DataFrame, card: ModelCard, observer: Observer
-) -> Iterator[tuple[Pixels, dict[int, str]]]:
-    """The network's inputs, in a file that is gone afterwards, and why some rows are left black."""
-    rows, order = rows_of(cases), []
-    faults: dict[int, str] = {}
-    shape = card.size, card.size, card.channels
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = Path(folder, "pixels")
-        with closing(PixelWriter(path)) as writer:
-            for numbers, results in map_images(partial(render, [card.preprocess]), rows, 3 * card.size**2):
-                if isinstance(results, Unreadable):
-                    faults |= dict.fromkeys(numbers, str(results))
-                    squares = [np.zeros(shape[:2], np.uint8)] * len(numbers)
-                else:
-                    squares = [result.squares[0] for result in results]
-                for square in squares:
-                    writer.append(with_channels(square, card.channels))
-                order += numbers
-                observer.progress("Reading images", len(order), len(rows))
-        yield Pixels(path, shape, np.argsort(order)), faults
-
-
-def with_channels(square: np.ndarray, channels: int) -> np.ndarray:
-    return np.asarray(PIL.Image.fromarray(square).convert("L" if channels == 1 else "RGB"))
+    return Scored(log_odds, errors, descriptions)
 
 
 def study_cases(trained: Trained) -> pd.DataFrame:
@@ -113,7 +88,7 @@ def study_cases(trained: Trained) -> pd.DataFrame:
     if missing := sorted(set(splits["id"]) - set(cases.index)):
         raise UserError(f"The study's data no longer holds {first_few(missing, 3)}.\n{fix}")
     stored = trained.trials[0].predictions().query("part == 'val'").head(_CHECKED_CASES)
-    again, _ = score_networks(trained.trials[:1], cases.loc[stored["id"]], Observer())
+    again = score_networks(trained.trials[:1], cases.loc[stored["id"]], Observer()).log_odds
     change = sigmoid(again[0]) - sigmoid(stored.drop(columns=["part", "id"]).to_numpy())
     if np.abs(change).max() > _PROBABILITY_TOLERANCE:
         raise UserError(f"The images no longer give the study's stored predictions, so they changed.\n{fix}")

@@ -14,6 +14,7 @@ import onnx.parser
 import torch
 from torch import Tensor, nn
 
+from medfold.deploy.onnx_input import resizing
 from medfold.errors import UserError, import_extra
 from medfold.evaluation.arrays import sigmoid
 from medfold.evaluation.calibration import Calibration
@@ -75,6 +76,14 @@ def convert(model: NetworkModel, calibration: Calibration) -> onnx.ModelProto:
     return proto
 
 
+def resizer(card: ModelCard) -> onnx.ModelProto:
+    """The first part of `assemble`'s graph, alone."""
+    return onnx.parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["": {OPSET}]>
+        resizer (uint8[batch, height, width, {card.channels}] image) => (float[batch, ?, ?, ?] pixels)
+        {{ {resizing(card.size)} }}""")
+
+
 def assemble(members: list[onnx.ModelProto], card: ModelCard, decision: Decision) -> onnx.ModelProto:
     """Resizing and scaling before the members; their mean, its calibration and its calls behind them."""
     classes, multilabel = len(card.task.classes), card.task.multilabel
@@ -83,14 +92,8 @@ def assemble(members: list[onnx.ModelProto], card: ModelCard, decision: Decision
         <ir_version: 10, opset_import: ["": {OPSET}], producer_name: "medfold">
         classifier (uint8[batch, height, width, {card.channels}] image)
             => (float[batch, {classes}] probabilities, {shown} predicted)
-        <int64[2] size = {{{card.size}, {card.size}}}, float white = {{255}}>
         {{
-            planes = Transpose<perm=[0, 3, 1, 2]>(image)
-            values = Cast<to={onnx.TensorProto.FLOAT}>(planes)
-            leading = Shape<end=2>(values)
-            shape = Concat<axis=0>(leading, size)
-            square = Resize<mode="linear", antialias=1, exclude_outside=1>(values, , , shape)
-            pixels = Div(square, white)
+            {resizing(card.size)}
             mean = Mean({", ".join(f"m{n}_probabilities" for n in range(len(members)))})
             floored = Max(mean, tiny)
             logs = Log(floored)

@@ -11,8 +11,9 @@ import pandas as pd
 import torch
 
 from medfold.data.labels import targets
-from medfold.deploy.networks import card_of, read_pixels
+from medfold.deploy.networks import card_of
 from medfold.deploy.onnx_graph import open_session, quiet, runtime
+from medfold.deploy.pixels import read_pixels
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
 from medfold.evaluation.arrays import softmax_log_odds
@@ -70,7 +71,7 @@ def loss_table(loss: pd.DataFrame) -> Table:
 
 
 def _batches(member: Trained, cases: pd.DataFrame) -> Iterator[dict[str, np.ndarray]]:
-    with read_pixels(cases, card_of(member.trials[0]), Observer()) as (pixels, faults):
+    with read_pixels(cases, card_of(member.trials[0]), Observer()) as (pixels, _, faults):
         if faults:
             raise UserError(f"int8 needs the study's own images, but {first_few(faults.values(), 2)}")
         for start in range(0, len(pixels), _BATCH):

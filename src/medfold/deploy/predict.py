@@ -1,6 +1,7 @@
 """Scores new images with a finished study."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import pandas as pd
 
 from medfold.data.cases import text_column
 from medfold.deploy.inputs import read_inputs
-from medfold.deploy.kinds import KINDS, learner_of
 from medfold.deploy.output import csv_output
+from medfold.deploy.score import score
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.evaluation.arrays import sigmoid
@@ -20,15 +21,18 @@ from medfold.report.cohort import IMAGE
 from medfold.report.text import describe_cutoffs
 from medfold.store.csv import write_csv
 from medfold.store.folder import StudyFolder
+from medfold.store.publish import publish
 from medfold.study.claim import AUDIT_FILES, STUDY_FILES
 from medfold.study.observer import Observer
 from medfold.study.trials import slug
+
+UNUSUAL = "unlike the training images"
 
 
 @dataclass(frozen=True)
 class Scores:
     images: pd.DataFrame
-    """`id`, `patient`, `predicted`, `prob_<class>`, `logit_<class>`, and `error` for an unreadable file."""
+    """`id`, `patient`, `predicted`, `prob_<class>`, `logit_<class>`, any `error` and any `warning`."""
     pooled: dict[str, pd.DataFrame]
     """The same per `patient`, per `volume` and per the study's own unit, as far as the inputs name them."""
     files: list[Path]
@@ -45,36 +49,32 @@ def predict(
     observer: Observer,
 ) -> Scores:
     files = _files(output, trained, inputs) if output else {}
-    observer.say(f"Model: {trained.description}")
-    cases = read_inputs(trained, inputs, root, pattern, observer)
-    log_odds, errors = score(trained, cases, observer)
+    with publish(files[IMAGE], "predict") if files else nullcontext() as draft:
+        observer.say(f"Model: {trained.description}")
+        cases = read_inputs(trained, inputs, root, pattern, observer)
+        tables = _tables(trained, cases, observer)
+        for level, table in tables.items():
+            if draft:
+                write_csv(draft / files[level].name, table)
+    observer.say(describe_cutoffs(trained.task, {level: trained.thresholds(level) for level in tables}))
+    written = [files[level] for level in tables if files]
+    cutoffs = {level: trained.cutoffs(level) for level in tables}
+    return Scores(tables.pop(IMAGE), tables, written, cutoffs)
+
+
+def _tables(trained: Trained, cases: pd.DataFrame, observer: Observer) -> dict[str, pd.DataFrame]:
+    """For the images, and for each level that they can be pooled into."""
+    log_odds, errors, unusual = score(trained, cases, observer)
     read = errors == ""
     answers = _answers(trained, log_odds[read], IMAGE).set_axis(cases.index[read])
-    images = cases[["id", "patient"]].join(answers).assign(error=errors)
-    pooled = {
-        level: _pool(trained, log_odds, read, units, level)
-        for level, column in _levels(trained).items()
-        if ((units := text_column(cases, column)) != "").any()
-    }
-    cutoffs = {level: trained.cutoffs(level) for level in (IMAGE, *pooled)}
-    observer.say(describe_cutoffs(trained.task, {level: trained.thresholds(level) for level in cutoffs}))
-    written = {files[level]: table for level, table in {IMAGE: images, **pooled}.items() if files}
-    for path, table in written.items():
-        write_csv(path, table)
-    return Scores(images, pooled, list(written), cutoffs)
-
-
-def score(trained: Trained, cases: pd.DataFrame, observer: Observer) -> tuple[np.ndarray, np.ndarray]:
-    """The ensemble's log-odds (cases, classes), and for each case the reason to ignore them, if any."""
-    trials = trained.trials
-    learners = np.array([learner_of(trial) for trial in trials])
-    log_odds = np.zeros((len(trials), len(cases), len(trained.task.classes)))
-    errors = np.full(len(cases), "", dtype=object)
-    for learner in dict.fromkeys(learners):
-        numbers = np.flatnonzero(learners == learner)
-        log_odds[numbers], faults = KINDS[learner].score([trials[n] for n in numbers], cases, observer)
-        errors[list(faults)] = list(faults.values())
-    return trained.combine(log_odds), errors
+    images = cases[["id", "patient"]].join(answers)
+    tables = {IMAGE: images.assign(error=errors, warning=np.where(unusual, UNUSUAL, ""))}
+    for level, column in _levels(trained).items():
+        if ((units := text_column(cases, column)) != "").any():
+            pooled = _pool(trained, log_odds, read, units, level)
+            flagged = pooled[level].isin(units[unusual])
+            tables[level] = pooled.assign(warning=np.where(flagged, f"has an image that is {UNUSUAL}", ""))
+    return tables
 
 
 def _answers(trained: Trained, log_odds: np.ndarray, level: str) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 from medfold.config.schema.dataset import SCAN_SOURCES
 from medfold.data.sources.luna16 import NODULE
 from medfold.data.sources.scans import ScanFile
-from medfold.deploy.predict import score
+from medfold.deploy.score import score
 from medfold.deploy.trained import Trained, open_trained
 from medfold.errors import UserError
 from medfold.evaluation.arrays import sigmoid
@@ -40,7 +40,7 @@ class Rescorer:
         with TemporaryDirectory() as folder:
             np.save(file := Path(folder, "patches.npy"), patches)
             cases = pd.DataFrame({"item": range(len(patches)), "path": str(file)})
-            log_odds, errors = score(models, cases.assign(id=cases["item"].astype(str)), Observer())
+            log_odds, errors, _ = score(models, cases.assign(id=cases["item"].astype(str)), Observer())
         if any(errors):
             raise UserError(f"The study cannot score its marks: {max(errors)}")
         return detection.rescored(sigmoid(log_odds)[:, models.task.classes.index(NODULE)])

@@ -35,8 +35,6 @@ def explain_fusion(trained: Trained, cases: pd.DataFrame, folder: Path, observer
     by_feature = pd.concat(tables).groupby(["class", "case", *Feature._fields], as_index=False)
     values = by_feature.agg(value=("value", "mean"), shap=("shap", "sum")).eval(f"shap = shap / {models}")
     write_csv(folder / "shap.csv", values)
-    for stale in folder.glob("shap_*.p[nd][gf]"):
-        stale.unlink()
     with style():
         for name, own in values.groupby("class"):
             suffix = f"_{task.classes.index(str(name))}_{slug(str(name))}" * (task.kind != "binary")

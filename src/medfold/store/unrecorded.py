@@ -34,7 +34,7 @@ _OUTPUTS = {
         rb"seriesuid,coordX,.*,core_hu,texture,patient\n",
         rf"{{stem}}-files/((scores|froc)\.csv|froc{_FIGURE}|[^/]+/((steps|marks)\.png|(lungs|nodules)\.nii\.gz))",
     ),
-    "predict": _Output(rb"id,patient,predicted.*,logit_.*,error\n", r"{stem}_per_[\w-]+\.csv"),
+    "predict": _Output(rb"id,patient,predicted.*,logit_.*,error(,warning)?\n", r"{stem}_per_[\w-]+\.csv"),
     "profile": _Output(
         rb"variant,parameters,size_mb,macs,.*,threads\n", f"profile{_TABLE}|efficiency{_FIGURE}"
     ),
@@ -45,8 +45,8 @@ _PART = r"(_external_[\w-]+)?"
 _STUDY_FILES = {
     "train": r"config\.yaml|training_images\.json",
     "report": (
-        r"report\.html|decisions\.json|(predictions|metrics|summary|errors)\.csv"
-        f"|tables/(main|ablation|controls|(metrics|classes){_PART}|folds|subgroups|cohort|cost|selection"
+        r"report\.html|decisions\.json|(predictions(_per_[\w-]+)?|metrics|summary|errors)\.csv"
+        f"|tables/(main|ablation|controls|cutoffs|(metrics|classes){_PART}|folds|subgroups|cohort|cost|selection"
         f"|stability){_TABLE}|figures/((roc|precision_recall|calibration|decision_curve|confusion|comparison)"
         f"{_PART}|learning_curves|feature_correlation){_FIGURE}"
     ),

@@ -13,7 +13,7 @@ from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.training import Model
 from medfold.data.pixels import Pixels
 from medfold.errors import UserError
-from medfold.learners.base import softmax_log_odds
+from medfold.evaluation.arrays import softmax_log_odds
 from medfold.learners.network.batches import to_images
 from medfold.models.classifier import Classifier
 from medfold.models.libraries import Architecture
