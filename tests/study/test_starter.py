@@ -233,3 +233,70 @@ def test_missing_images_are_counted_and_said():
     save(f"x{i}.png" for i in TEN)
     pd.DataFrame({"file": [f"x{i}" for i in range(12)], "dx": CLASSES * 6}).to_csv(ROOT / "a.csv")
     assert "2 of the table's 12 images are missing" in start().caveats[0]
+
+
+@pytest.mark.parametrize(
+    ("folders", "classes"),
+    [
+        (["fold_0/all", "fold_0/hem", "fold_1/all", "fold_1/hem"], "all hem"),
+        (["x/colon_images/aca", "x/colon_images/n", "x/lung_images/scc"], "aca n scc"),
+        (["axial/normal", "axial/glioma", "coronal/normal", "coronal/glioma"], "glioma normal"),
+        (["benign/cyst", "benign/adenoma", "malignant/ductal"], "benign malignant"),
+        (["a_images/p1", "a_images/p2", "b_images/p3"], "a_images b_images"),
+        (["train/train/a", "train/train/b", "test/test"], "a b"),
+        (["train/a", "train/b", "test/a", "auto_test/a", "extra/c"], "a b"),
+    ],
+)
+def test_the_level_of_the_classes_is_found(folders, classes):
+    save(f"{folder}/{i}.png" for folder in folders for i in range(5))
+    assert start().task.classes == tuple(classes.split())
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "label"),
+    [
+        ("cancer_history,diagnostic", "{odd},{name}", "diagnostic"),
+        ("a,b,c,d,e,finding", "{odd},{odd},1,0,{odd},{name}", "finding"),
+        ("hand,leg,hip,arm,broken", "{odd},{odd},1,0,{ill}", "broken"),
+        ("Classification,Finding", "group{odd},{name}", "Finding"),
+    ],
+)
+def test_the_surest_sign_tells_the_label(header, row, label):
+    save(f"{CLASSES[i // 5]}/x{i}.png" for i in TEN)
+    rows = (f"x{i}," + row.format(odd=i % 2, ill=i // 5, name=CLASSES[i // 5]) for i in TEN)
+    table("a.csv", f"image,{header}", rows)
+    start()
+    assert f'dataset.columns.label: "{label}"' in Path("experiment.yaml").read_text()
+
+
+def test_ids_in_a_second_table_are_used():
+    names = [f"{zlib.crc32(bytes(i + 1)):x}" for i in range(20)]
+    save(f"input/{name}.jpg" for name in names)
+    table("truth.csv", "image,MEL,NV", (f"{name},{i % 2},{1 - i % 2}" for i, name in enumerate(names)))
+    table("meta.csv", "image,patient_id", reversed([f"{name},P{i % 10}" for i, name in enumerate(names)]))
+    patients = start().table.set_index("id")["patient"]
+    assert [patients[f"input/{name}.jpg"] for name in names] == [f"P{i}" for i in TEN] * 2
+
+
+def test_a_table_of_ids_beside_class_folders_is_used_with_them():
+    save(f"data/{('cyst', 'stone')[i % 2]}/x{i}.png" for i in range(20))
+    table("meta.csv", "file,patient", (f"x{i}.png,P{i % 10}" for i in range(20)))
+    cases = start()
+    assert (cases.task.classes, cases.table["patient"].nunique()) == (("cyst", "stone"), 10)
+
+
+def test_a_folder_for_each_view_and_a_table_for_each_part():
+    for part, exams in (("train", TEN), ("valid", range(10, 14))):
+        save(f"{part}/{view}/{exam:04}.png" for exam in exams for view in ("axial", "coronal"))
+        table(f"{part}/_classes.csv", "exam,label", (f"{exam},{exam % 2}" for exam in exams))
+    cases = start().table
+    assert (cases["partition"].value_counts().to_dict(), cases["unit"].nunique()) == (
+        {"train": 20, "val": 8},
+        14,
+    )
+
+
+def test_free_text_beside_normal_is_abnormal():
+    save(f"x{i}.png" for i in range(20))
+    table("a.csv", "image,findings", (f"x{i},{'normal' if i < 8 else f'shadow {i} mm'}" for i in range(20)))
+    assert start().table["label"].value_counts().to_dict() == {"abnormal": 12, "normal": 8}

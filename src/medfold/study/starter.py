@@ -9,9 +9,12 @@ from medfold.config.groups import Groups
 from medfold.config.schema.root import Config
 from medfold.config.schema.split import Split
 from medfold.data.cases import Cases, text_column
+from medfold.data.classes import NO_FINDING
 from medfold.data.pixels import decode
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.source import guess_source
+from medfold.data.sources.layout import MOST_CLASSES
+from medfold.data.text import column_key
 from medfold.errors import UserError, first_few
 from medfold.store.files import write_text
 from medfold.study.observer import Observer
@@ -38,8 +41,7 @@ def write_starter(data: Path, output: Path, label: str | None, observer: Observe
         )
     guess = guess_source(data, label)
     cases = _read(guess, observer)
-    if rare := _rare_classes(cases):
-        guess.set("dataset.labels.drop", rare, "Too few cases to appear in every fold.")
+    if _settle_rare_classes(cases, guess):
         cases = _read(guess, observer)
     summary = _summary(cases)
     lines = [f"# {_one_line(line)}" for line in summary]
@@ -69,13 +71,25 @@ def _masks_fit(cases: Cases, guess: Guess, observer: Observer) -> bool:
     return not (facts["mask_is_empty"].any() or (facts["mask_fault"] != "").any())
 
 
-def _rare_classes(cases: Cases) -> list[str]:
-    """Only where at least two classes remain."""
+def _settle_rare_classes(cases: Cases, guess: Guess) -> bool:
+    """Whether it changed the settings."""
     if cases.task.multilabel:
-        return []
+        return False
     counts = cases.table["label"].value_counts()
     rare = counts < Split().folds
-    return list(counts.index[rare]) if (~rare).sum() >= 2 else []
+    common = counts.index[~rare]
+    if rare.any() and len(common) >= 2:
+        guess.set("dataset.labels.drop", list(counts.index[rare]), "Too few cases to appear in every fold.")
+    elif rare.sum() > MOST_CLASSES / 2 and any(column_key(name) in NO_FINDING for name in common):
+        guess.set("dataset.labels.any_finding", True, "The other labels are free text, so they count as one.")
+    elif rare.sum() > MOST_CLASSES / 2:
+        raise UserError(
+            f"The {len(counts):,} labels ({first_few(counts.index, 3)}) hardly repeat. "
+            "Name a column of classes with --label."
+        )
+    else:
+        return False
+    return True
 
 
 def _summary(cases: Cases) -> list[str]:

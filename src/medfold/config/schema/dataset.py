@@ -85,6 +85,8 @@ class Source(Section, frozen=True):
     """The label table: text, such as CSV, or a workbook."""
     part_tables: dict[Literal["val", "test"], str] = msgspec.field(default_factory=dict)
     """The tables of a supplied split, relative to the folder of `table`, which is then the training part."""
+    join: tuple[str, ...] = ()
+    """Tables with further columns, such as patient ids, also relative to the folder of `table`."""
     sheet: str | None = None
     """The sheet of a workbook; by default the visible one that has the named columns."""
     pattern: str | None = None
@@ -99,6 +101,8 @@ class Source(Section, frozen=True):
     """What keeps images together besides patients; by default all that repeats as ids do. `[]`: nothing."""
     partial: bool = False
     """Leaves out, and counts, the table's rows whose image is missing."""
+    all_matches: bool = False
+    """Uses every file that has a row's name, as where each view has a folder; by default that is refused."""
     size: Literal[28, 64, 128, 224] | None = None
     """Which of MedMNIST's image sizes to read."""
     modalities: tuple[str, str] | None = None

@@ -116,7 +116,7 @@ class Locator:
 def ambiguous(typed: str, matches: list[str]) -> UserError:
     return UserError(
         f"{typed} could be any of {first_few(matches)}. "
-        "Point dataset.root at the folder with the right ones, or give whole paths in the table."
+        "Point dataset.root at the folder with the right ones, or set dataset.all_matches=true to use all."
     )
 
 

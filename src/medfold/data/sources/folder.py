@@ -11,7 +11,7 @@ from medfold.data.sources.filters import filter_rows
 from medfold.data.sources.layout import columns_from_folders
 from medfold.data.sources.listing import with_masks
 from medfold.data.sources.nested import without_nested_copies
-from medfold.data.sources.partitions import partition_of
+from medfold.data.sources.partitions import other_folders
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows
 from medfold.data.sources.series import stack_series
@@ -70,9 +70,9 @@ def columns_from_paths(paths: pd.Series, pattern: str | None) -> pd.DataFrame:
 
 def _refuse_other_parts(folders: pd.Series) -> None:
     names = sorted(folders.unique())
-    if others := [name for name in names if not partition_of(name)]:
+    if others := other_folders(names):
         parts = ",".join(f"'{name}'" for name in names if name not in others)
         raise UserError(
-            f"Beside the training folder there is {first_few(others)}, which is not named val or test. "
+            f"Beside the training folder there is {first_few(others)}, which is not plainly val or test. "
             f'Rename it, or leave it out with "dataset.where.split=[{parts}]".'
         )

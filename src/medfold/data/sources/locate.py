@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from medfold.config.schema.dataset import Source
 from medfold.data.sources.files import Locator, ambiguous, without_extension
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.partitions import partition_of
@@ -14,15 +15,17 @@ from medfold.errors import UserError, first_few
 from medfold.imaging.read import SUFFIXES
 
 
-def locate(typed: pd.Series, hints: pd.DataFrame, locator: Locator, partial: bool, masks: bool) -> pd.Series:
+def locate(
+    typed: pd.Series, hints: pd.DataFrame, locator: Locator, source: Source, masks: bool = False
+) -> pd.Series:
     """The file or folder of each cell, or several with one index. `hints` may name the folders above."""
     found, alternatives = candidates(typed, locator)
     if alternatives and (found.map(len) > 1).any():
         found = narrow(found, hints.loc[found.index], locator, masks)
-        if len(unclear := found[found.map(len) > 1]):
+        if len(unclear := found[found.map(len) > 1]) and not source.all_matches:
             raise ambiguous(typed[unclear.index[0]], unclear.iloc[0])
     missing = typed[found.map(len) == 0]
-    if len(missing) == len(typed) or (len(missing) and not partial):
+    if len(missing) == len(typed) or (len(missing) and not source.partial):
         names = first_few(f"{name} (row {row})" for row, name in missing.items())
         fix = (
             ", and that dataset.columns.image and .mask name the right columns."
@@ -43,14 +46,14 @@ def candidates(typed: pd.Series, locator: Locator) -> tuple[pd.Series, bool]:
     file never gets a substitute.
     """
     for cells in _readings(typed.astype(object).str.replace("\\", "/")):
-        known = {cell: locator.matches(cell) for cell in cells.unique()}
+        known = {cell: locator.matches(cell) if cell else [] for cell in cells.unique()}
         if few := len(known) < len(cells) / 10:  # A column of labels may name class folders.
             known = {
                 c: [p for p in paths if p == c or p not in locator.folders] for c, paths in known.items()
             }
-        if cells.str.fullmatch(r"\d+").all():  # Spreadsheets drop the zeros of `007`.
+        if cells.str.fullmatch(r"\d*").all():  # Spreadsheets drop the zeros of `007`.
             taken = {path for paths in known.values() for path in paths}
-            for cell in (cell for cell, paths in known.items() if not paths):
+            for cell in (cell for cell, paths in known.items() if cell and not paths):
                 padded = (locator.matches(cell.zfill(width)) for width in range(len(cell) + 1, 9))
                 known[cell] = [path for path in next(filter(None, padded), []) if path not in taken]
         if any(known.values()):

@@ -1,6 +1,8 @@
 """The names that people give to the parts of a split."""
 
 import re
+from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 
@@ -26,6 +28,19 @@ def partition_of(name: str) -> str | None:
         if len(parts) == 1 or parts == ["train", "val"]:
             return parts[0]
     return None
+
+
+def table_part(path: Path) -> str | None:
+    """The part that a table's name tells, or else its folder's, as in `valid/_classes.csv`."""
+    return partition_of(path.stem) or partition_of(path.parent.name)
+
+
+def other_folders(names: Iterable[str]) -> list[str]:
+    """Those beside a training folder that are no part: `extra`, or `auto_test` where there is `test`."""
+    parts = {name: partition_of(name) for name in sorted(names)}
+    plain = {name for name, part in parts.items() if part and re.fullmatch(_NAMES[part], column_key(name))}
+    taken = {parts[name] for name in plain}
+    return [name for name, part in parts.items() if name not in plain and (not part or part in taken)]
 
 
 def read_partitions(column: pd.Series) -> pd.Series:

@@ -12,10 +12,11 @@ from medfold.data.sources.files import Locator, image_folder
 from medfold.data.sources.filters import filter_rows
 from medfold.data.sources.listing import files_of_rows
 from medfold.data.sources.locate import locate
-from medfold.data.sources.partitions import partition_of
+from medfold.data.sources.partitions import table_part
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows, role_column
-from medfold.data.spreadsheet import find_column, read_spreadsheet
+from medfold.data.sources.table_rows import table_rows
+from medfold.data.spreadsheet import find_column
 from medfold.errors import UserError, first_few
 from medfold.plugins import call_target
 from medfold.store.manifest import Finding
@@ -25,28 +26,6 @@ _ROW = "table row"
 
 def read_table(source: Source) -> Cases:
     return cases_from_table(*table_rows(source), source)
-
-
-def table_rows(source: Source) -> tuple[pd.DataFrame, Path]:
-    """The rows of the label table and of the tables of other parts, and the images' folder."""
-    if source.table is None:
-        raise UserError("Name the label table, as in dataset.table=labels.csv.")
-    path, columns = Path(source.table), source.columns
-    expected = [*columns.images, *(columns.labels or [columns.label])]
-    rows = read_spreadsheet(path, expected, source.sheet)
-    if source.part_tables:
-        tables = [rows.assign(split="train")]
-        for part, name in source.part_tables.items():
-            more = read_spreadsheet(path.parent / name, expected, source.sheet)
-            more = more.rename(
-                columns={find_column(more, c).name: find_column(rows, c).name for c in expected}
-            )
-            tables.append(
-                more.assign(split=part).set_axis([f"{row} of the {part} table" for row in more.index])
-            )
-        rows = pd.concat(tables).fillna("")
-        rows.attrs["notes"] = [note for table in tables for note in table.attrs.get("notes", ())]
-    return rows, image_folder(source.root or str(path.parent))
 
 
 def read_target(dataset: Dataset, target: str) -> Cases:
@@ -61,17 +40,20 @@ def read_target(dataset: Dataset, target: str) -> Cases:
 
 def cases_from_table(rows: pd.DataFrame, root: Path, source: Source) -> Cases:
     rows, typed, origins = _an_image_a_row(rows, source)
-    if source.pattern:
-        rows = rows.assign(**match_pattern(typed.str.replace("\\", "/"), source.pattern))
-    rows = filter_rows(rows, source.where)
     locator, hints = Locator(root), folder_hints(rows, source.table)
-    ids = locate(typed[rows.index], hints, locator, source.partial, masks=False)
+    if source.pattern:
+        paths = typed.str.replace("\\", "/")
+        if "/" in source.pattern and not paths.str.contains("/").any():  # The table has only the names.
+            paths = locate(typed, hints, locator, source).groupby(level=0).first()
+        rows = rows.assign(**match_pattern(paths[paths != ""], source.pattern)).fillna("")
+    rows = filter_rows(rows, source.where)
+    ids = locate(typed[rows.index], hints, locator, source)
     no_patients = role_column(rows, source.columns, "patient") is None
     files, findings = files_of_rows(root, ids, headers=no_patients)
     for role in ("mask", "second_mask"):
         masks = role_column(rows, source.columns, role)
         if masks is not None and len(masks := masks[ids.index.unique()][lambda cells: cells != ""]):
-            located = locate(masks, hints, locator, partial=False, masks=True)
+            located = locate(masks, hints, locator, Source(), masks=True)
             files[role] = f"{root}/" + located.groupby(level=0).first()
     caveats: tuple[str, ...] = ()
     if missing := len(rows) - ids.index.nunique():
@@ -89,18 +71,21 @@ def cases_from_table(rows: pd.DataFrame, root: Path, source: Source) -> Cases:
 
 def folder_hints(rows: pd.DataFrame, table: str | None) -> pd.DataFrame:
     """What may name the folder of a row's image: its other cells, and `train` in the table's name."""
-    part = partition_of(Path(table).stem) if table and "split" not in rows else None
+    part = table_part(Path(table)) if table and "split" not in rows else None
     return rows.assign(split=part) if part else rows
 
 
 def _an_image_a_row(rows: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
     """A row for each filled cell of the image columns, that cell, and the row that it came from."""
     columns = [find_column(rows, name, "dataset.columns.image") for name in source.columns.images]
-    if (blank := (pd.concat(columns, axis=1) == "").all(axis=1)).any():
+    blank = (pd.concat(columns, axis=1) == "").all(axis=1)
+    if blank.any() and not source.partial:
         raise UserError(
-            f"The column {columns[0].name!r} is empty in row {first_few(rows.index[blank])}. Fill it in."
+            f"The column {columns[0].name!r} is empty in row {first_few(rows.index[blank])}. "
+            "Fill it in, or leave such rows out with dataset.partial=true."
         )
-    typed = pd.concat(column[column != ""] for column in columns).rename(columns[0].name)
+    cells = [*(column[column != ""] for column in columns), columns[0][blank]]
+    typed = pd.concat(cells).rename(columns[0].name)
     index = _numbered(typed.index)
     rows = rows.drop(columns=[column.name for column in columns[1:]]).loc[typed.index].set_axis(index)
     return rows, typed.set_axis(index), pd.Series(typed.index, index)

@@ -13,8 +13,9 @@ from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows
 from medfold.data.sources.series import stack_series
-from medfold.data.sources.table import cases_from_table, table_rows
-from medfold.data.spreadsheet import find_column
+from medfold.data.sources.table import cases_from_table
+from medfold.data.sources.table_rows import table_rows
+from medfold.data.spreadsheet import optional_column
 from medfold.errors import UserError
 
 # The readers take only labelled rows, so these get a label that nothing looks at.
@@ -32,7 +33,8 @@ def _blank_rows(dataset: Dataset) -> Cases | None:
     if dataset.source != "table" or columns.labels or dataset.labels.blank == "negative":
         return None
     rows, root = table_rows(dataset)
-    labels = find_column(rows, columns.label)
+    if (labels := optional_column(rows, columns.label)) is None:  # A pattern gives every row one.
+        return None
     blank = rows[no_label(labels, dataset.labels)].assign(**{str(labels.name): _PLACEHOLDER})
     return None if blank.empty else cases_from_table(blank, root, dataset)
 

@@ -9,7 +9,7 @@ from medfold.data.sources.files import without_extension
 from medfold.data.sources.folder import columns_from_paths
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.layout import MOST_CLASSES
-from medfold.data.sources.partitions import partition_of
+from medfold.data.sources.partitions import other_folders, partition_of
 from medfold.data.text import key
 from medfold.errors import UserError, first_few
 
@@ -30,11 +30,9 @@ def guess_folders(root: Path, images: pd.Series, pattern: str | None) -> Guess:
         guess.remarks["dataset.root"] = f"If the classes are {first_few(below, 3)}, set dataset.pattern."
     if "split" in rows:
         folders = sorted(rows["split"].unique())
-        if others := [name for name in folders if not partition_of(name)]:
+        if others := other_folders(folders):
             kept = [name for name in folders if name not in others]
-            guess.set(
-                "dataset.where", {"split": kept}, f"Left out, as it names no part: {first_few(others)}."
-            )
+            guess.set("dataset.where", {"split": kept}, f"Folders left out: {first_few(others)}.")
             rows = rows[rows["split"].isin(kept)]
         if rename := _same_classes(rows.groupby("label")["split"].agg(set).to_dict()):
             guess.set("dataset.labels.rename", rename, "The parts name these classes differently.")

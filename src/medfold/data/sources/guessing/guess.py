@@ -13,6 +13,8 @@ class Guess:
     remarks: dict[str, str] = field(default_factory=dict)
     columns: list[str] = field(default_factory=list)
     """The table's columns that the settings have taken."""
+    doubt: int = 0
+    """The higher, the weaker the sign that told the labels."""
 
     def set(self, key: str, value: Any, remark: str = "") -> None:
         self.settings[key] = value

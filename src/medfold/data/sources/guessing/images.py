@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from medfold.data.sources.files import Locator
-from medfold.data.sources.layout import columns_from_folders
 from medfold.data.sources.locate import candidates, narrow
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.nested import lineage
@@ -15,17 +14,10 @@ from medfold.data.sources.table import folder_hints
 from medfold.data.spreadsheet import read_spreadsheet
 from medfold.imaging.read import is_image_file
 
-LABEL_NAMES: tuple[str, ...] = (
-    "label",
-    "labels",
-    "class",
-    "classification",
-    "target",
-    "diagnosis",
-    "outcome",
-    "category",
+LABEL_NAMES = (
+    *("label", "labels", "class", "classification", "target", "diagnosis", "outcome", "category"),
+    *("class_name", "diagnostic", "dx", "finding", "findings", "pathology"),
 )
-LABEL_NAMES += ("class_name", "diagnostic", "dx", "finding", "findings", "pathology")
 _KNOWN_HEADERS = {
     "nih": {"Image Index", "Finding Labels"},
     "chexpert": {"Path", "Enlarged Cardiomediastinum"},
@@ -47,9 +39,11 @@ class ImageTable:
     """Other columns that name the same images, or their folders."""
     files: set[str]
     """The images that the table names."""
-    folders: pd.Series
-    """The class folder of each row's image, if there are such."""
+    paths: pd.Series
+    """An image of each row that has one."""
     complete: bool
+    views: bool
+    """Whether each name stands for a file in each of several folders."""
     known_source: str | None = None
 
 
@@ -87,13 +81,17 @@ def image_table(path: Path, locator: Locator, label: str | None) -> ImageTable |
             images.append(name)
             taken |= files[name]
     found = pd.concat(paths[name] for name in images)
-    root = locator.root / _one_copy(found)
+    views = _are_views(found[found.map(bool)])
+    inner = "" if views else _one_copy(found)
     synonyms = [name for name in ranked if name not in images and named[name].nunique() > len(rows) / 10]
     masks.sort(key=lambda name: (rows[name] == "").sum())
     images = [name for name in rows if name in images]
-    folders = columns_from_folders(paths[images[0]].str[0].dropna().astype(object))["label"]
-    complete = bool(found.map(bool).all())
-    return ImageTable(path, rows, root, images, masks, synonyms, taken, folders, complete, known)
+    first = paths[images[0]].explode().dropna().astype(object)
+    first = first[first.str.startswith(inner)].groupby(level=0).first().str.removeprefix(f"{inner}/")
+    complete = bool(found.map(bool).all()) and found.index.nunique() == len(rows)
+    return ImageTable(
+        path, rows, locator.root / inner, images, masks, synonyms, taken, first, complete, views, known
+    )
 
 
 def _paths(
@@ -134,6 +132,13 @@ def _images_below(locator: Locator) -> dict[str, list[str]]:
         for folder in lineage(image.rpartition("/")[0]):
             below.setdefault(folder, []).append(image)
     return below
+
+
+def _are_views(found: pd.Series) -> bool:
+    """Files of one format in neighbouring folders, which no two rows share."""
+    files = found.explode()
+    alike = found.map(lambda paths: len({re.sub(r"[^/]*/(?=[^/]*$)", "", path) for path in paths}) == 1)
+    return bool((found.map(len) > 1).mean() > 0.9 and alike.all() and files.is_unique)
 
 
 def _one_copy(found: pd.Series) -> str:

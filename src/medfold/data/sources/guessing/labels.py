@@ -3,14 +3,16 @@
 import itertools
 import re
 from collections.abc import Hashable
+from dataclasses import replace
 
 import pandas as pd
 
+from medfold.data.keys.columns import names_an_id
 from medfold.data.keys.words import split_words
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import LABEL_NAMES, ImageTable
 from medfold.data.sources.label_cells import MEANINGS
-from medfold.data.sources.layout import MOST_CLASSES
+from medfold.data.sources.layout import MOST_CLASSES, columns_from_folders
 from medfold.data.sources.partitions import partition_of
 from medfold.data.spreadsheet import find_column, optional_column
 from medfold.data.text import column_key, is_missing, key, unify
@@ -54,19 +56,28 @@ def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
     likely = [name for name in few if not _LABEL_WORDS.isdisjoint(split_words(name))]
     likely.sort(key=lambda name: (all(map(str.isdigit, values[name])), len(split_words(name))))
     likely += [name for name in few if any(map(_is_diagnosis, values[name]))]
+    folders = columns_from_folders(table.paths)["label"]
+    innermost = table.paths.str.split("/").str[-2]
+    alone = len(rows.columns) - len(table.synonyms) == 1
 
     # From the surest sign to the weakest. A list within a list is a column for each class or finding.
     signs: list[list[str] | list[list[str]]] = [
+        [name for name in named if name in few and _same_division(rows[name], innermost)],
         [n for n in named if (n in few or _repeat(values[n], len(rows)))],
         [one_hot] if one_hot else [],
-        [name for name in few if _same_division(rows[name], table.folders)],
+        [name for name in few if _same_division(rows[name], folders)],
         [marks] if len(marks) >= _MANY_FINDINGS else [],
         likely,
         named,
         [marks] if len(marks) > 1 and set(few) <= set(marks) else [],
-        few if len(rows.columns) - len(table.synonyms) == 1 else [],
+        [n for n in few if alone and (folders.nunique() < 2 or all(map(str.isdigit, values[n])))],
     ]
     found = [choice for sign in signs for choice in sign]
+    doubt = next((place for place, sign in enumerate(signs) if sign), len(signs))
+    if not found and any(map(names_an_id, rows)) and (pattern := _class_pattern(table.paths, folders)):
+        return Guess(
+            {"dataset.pattern": pattern}, {"dataset.pattern": "The folders give the labels."}, [], doubt
+        )
     if not found:
         listed = first_few(few or rows, 20)
         several = " Join the columns of several findings with commas." * (len(marks) > 1)
@@ -76,8 +87,8 @@ def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
             else f"{table.path} names images, but has no column of labels."
         )
     if isinstance(found[0], list):
-        return _findings(rows[found[0]])
-    guess = Guess()
+        return replace(_findings(rows[found[0]]), doubt=doubt)
+    guess = Guess(doubt=doubt)
     guess.set_column("label", found[0], list(dict.fromkeys(n for n in found if isinstance(n, str)))[1:])
     return guess
 
@@ -103,6 +114,14 @@ def _longest_run(rows: pd.DataFrame, among: list[str], values: dict[Hashable, se
 def _same_division(cells: pd.Series, folders: pd.Series) -> bool:
     pairs = pd.concat([cells, folders], axis=1, join="inner").drop_duplicates()
     return len(pairs) > 1 and (pairs.nunique() == len(pairs)).all()
+
+
+def _class_pattern(paths: pd.Series, classes: pd.Series) -> str | None:
+    """For a table that has the ids of images in class folders, but not their labels."""
+    if not 2 <= classes.nunique() <= MOST_CLASSES:
+        return None
+    depths = (depth for depth in range(5) if (paths.str.split("/").str[depth] == classes).all())
+    return next(("*/" * depth + "{label}/*" for depth in depths), None)
 
 
 def _is_diagnosis(value: str) -> bool:

@@ -1,22 +1,25 @@
 """Guesses the settings that read a folder or a table, for `medfold init`."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from medfold.data.sources.files import Locator, list_files
+from medfold.data.sources.guessing.companions import guess_with_companions
 from medfold.data.sources.guessing.folders import guess_folders
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import ImageTable, image_table
 from medfold.data.sources.guessing.labels import NoLabels, guess_labels
-from medfold.data.sources.guessing.tables import guess_table
 from medfold.data.sources.masks import pair_masks
-from medfold.data.sources.partitions import partition_of
+from medfold.data.sources.partitions import table_part
 from medfold.data.spreadsheet import SUFFIXES
 from medfold.errors import UserError, first_few
 
 _MOST_TABLES = 30
+_ARCHIVES = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz")
+_FOLDER_OF_TABLES = re.compile("label|annotation|truth|meta|csv|table|clinical", re.IGNORECASE)
 
 
 def guess_source(path: Path, label: str | None) -> Guess:
@@ -30,28 +33,26 @@ def guess_source(path: Path, label: str | None) -> Guess:
     locator = Locator(path)
     images = pd.Series(list(pair_masks(locator.images)), dtype=object)
     if images.empty:
-        archives = list_files(
-            path, lambda file: file.suffix.lower() in (".zip", ".rar", ".7z", ".tar", ".gz")
-        )
+        archives = list_files(path, lambda file: file.suffix.lower() in _ARCHIVES)
         raise UserError(f"{path} holds no images." + f" Unpack {first_few(archives)} first." * bool(archives))
     if label and "{label}" in label:
         return guess_folders(path, images, label)
 
-    names = list_files(
-        path, lambda file: file.suffix.lower() in (*SUFFIXES, ".txt") and not file.name.startswith("~")
-    )
-    names = sorted(names, key=lambda name: (name.endswith(".txt"), name.count("/")))[:_MOST_TABLES]
-    tables, refusals = _labelled_tables([path / name for name in names], locator, label)
+    names = _table_names(path)
+    tables, unread = _image_tables([path / name for name in names], locator, label)
+    main, unclear = _best(tables, label)
     folders = None
     with suppress(UserError):
         folders = None if label else guess_folders(path, images, None)
-    if tables and (folders is None or sum(len(table.files) for table in tables) >= len(images) / 2):
-        return _from_tables(tables, label)
+    if main:
+        guess, count = guess_with_companions(main, tables, label)
+        if folders is None or main.known_source or count >= len(images) / 2:
+            return guess
     if folders:
         if unused := [name for name in names if not name.endswith(".txt")]:
             folders.remarks["dataset"] = f"Not used: {first_few(unused)}. To use a table, run init on it."
         return folders
-    if refusals:
+    if refusals := unclear + unread:
         raise refusals[0]
     if label:
         raise UserError(f"No table in {path} names its images, so there is no column {label!r} to predict.")
@@ -60,54 +61,47 @@ def guess_source(path: Path, label: str | None) -> Guess:
 
 def _from_named_table(path: Path, label: str | None) -> Guess:
     """Downloads often keep their tables in a folder beside the images' folder."""
-    above = path.parent / ".."
-    for root in (path.parent, above.resolve()):
-        if root != path.parent and path.parent.resolve() in (Path.cwd(), Path.home()):
-            break
-        if table := image_table(path, Locator(root), label):
-            return guess_table(table, label, {})
+    folder = path.absolute().parent
+    for root in [path.parent, *[folder.parent] * bool(_FOLDER_OF_TABLES.search(folder.name))]:
+        locator = Locator(root)
+        if main := image_table(path, locator, label):
+            beside = [path.parent / name for name in _table_names(path.parent) if "/" not in name]
+            tables, _ = _image_tables([file for file in beside if file != path], locator, label)
+            return guess_with_companions(main, tables, label)[0]
     raise UserError(
         f"No column of {path} names images below {path.parent}. Run init on a folder that holds both, or "
         "start with: medfold audit dataset=table dataset.table=FILE dataset.root=FOLDER"
     )
 
 
-def _labelled_tables(
+def _table_names(root: Path) -> list[str]:
+    names = list_files(root, lambda file: file.suffix.lower() in (*SUFFIXES, ".txt"))
+    names = [name for name in names if not re.search(r"(^|/)~|submission[^/]*$", name.lower())]
+    return sorted(names, key=lambda name: (name.endswith(".txt"), name.count("/")))[:_MOST_TABLES]
+
+
+def _image_tables(
     paths: list[Path], locator: Locator, label: str | None
 ) -> tuple[list[ImageTable], list[UserError]]:
-    """The tables that name images and labels, the likeliest first, and why others are of no use."""
-    scored, unclear, unread = [], [], []
+    """The tables that name images, and why others cannot be read."""
+    tables, errors = [], []
     for path in paths:
         try:
-            table = image_table(path, locator, label)
+            tables.append(image_table(path, locator, label))
         except UserError as error:
-            unread += [error] * (path.suffix != ".txt")  # Most such files are notes.
-            continue
-        if table and "submission" not in path.name.lower():
-            try:
-                if not table.known_source:
-                    guess_labels(table, label)
-            except NoLabels as error:
-                unclear.append((len(table.files), error))
-            else:
-                held_out = partition_of(path.stem) in ("val", "test")
-                scored.append(((not held_out, len(table.files), bool(table.known_source)), table))
-    scored.sort(key=lambda pair: pair[0], reverse=True)
-    unclear.sort(key=lambda pair: -pair[0])
-    return [table for _, table in scored], [*(error for _, error in unclear), *unread]
+            errors += [error] * (path.suffix != ".txt")  # Most such files are notes.
+    return [table for table in tables if table], errors
 
 
-def _from_tables(tables: list[ImageTable], label: str | None) -> Guess:
-    main, parts, unused = tables[0], {}, []
-    needed = {*main.images, *guess_labels(main, label).columns} if not main.known_source else set()
-    for table in tables[1:]:
-        part = partition_of(table.path.stem)
-        fits = partition_of(main.path.stem) == "train" and needed <= set(table.rows)
-        if fits and part in ("val", "test") and part not in parts:
-            parts[part] = table
+def _best(tables: list[ImageTable], label: str | None) -> tuple[ImageTable | None, list[UserError]]:
+    """The likeliest label table, and why others have no labels."""
+    scored, errors = [], list[UserError]()
+    for table in sorted(tables, key=lambda table: -len(table.files)):
+        try:
+            doubt = 0 if table.known_source else guess_labels(table, label).doubt
+        except NoLabels as error:
+            errors.append(error)
         else:
-            unused.append(table.path.name)
-    guess = guess_table(main, label, parts)
-    if unused:
-        guess.remarks["dataset.table"] = f"Could also be: {first_few(unused)}."
-    return guess
+            held_out = table_part(table.path) in ("val", "test")
+            scored.append(((held_out, -len(table.files), doubt, "fold" in table.path.name.lower()), table))
+    return min(scored, key=lambda pair: pair[0])[1] if scored else None, errors

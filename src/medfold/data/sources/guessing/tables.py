@@ -1,6 +1,6 @@
 """Guesses the settings for a label table."""
 
-import os
+from typing import Any
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ from medfold.data.keys.columns import names_an_id
 from medfold.data.keys.words import split_words
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import ImageTable
-from medfold.data.sources.guessing.labels import DEMOGRAPHICS, guess_labels
+from medfold.data.sources.guessing.labels import DEMOGRAPHICS
 from medfold.data.sources.layout import MOST_CLASSES
 from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.rows import role_column
@@ -22,21 +22,21 @@ _ANNOTATORS = {"rad", "radiologist", "reader", "rater", "annotator", "grader", "
 _MISTYPED_SHARE = 0.05
 
 
-def guess_table(table: ImageTable, label: str | None, parts: dict[str, ImageTable]) -> Guess:
+def guess_table(table: ImageTable, labels: Guess, companions: dict[str, Any]) -> Guess:
     source = table.known_source or "table"
     guess = Guess({"dataset": source})
     if source != "chexpert":  # It has two tables, and finds them itself.
         guess.set("dataset.table", str(table.path))
     if source != "table" or table.root != table.path.parent:
         guess.set("dataset.root", str(table.root))
-    if not all(one.complete for one in (table, *parts.values())):
+    if not table.complete:
         guess.set("dataset.partial", True, "Some of the table's images are missing. Is the download whole?")
     if source != "table":
         return guess
-    if parts:
-        paths = {part: os.path.relpath(one.path, table.path.parent) for part, one in parts.items()}
-        guess.set("dataset.part_tables", paths)
-    rows, labels = table.rows, guess_labels(table, label)
+    guess.settings |= {f"dataset.{key}": value for key, value in companions.items() if value}
+    if table.views:
+        guess.set("dataset.all_matches", True, "Each row's name is in several folders, and all are used.")
+    rows = table.rows
     guess.set_column("image", table.images if table.images[1:] else table.images[0])
     guess = Guess(
         guess.settings | labels.settings, guess.remarks | labels.remarks, guess.columns + labels.columns
@@ -44,10 +44,11 @@ def guess_table(table: ImageTable, label: str | None, parts: dict[str, ImageTabl
     if table.masks:
         guess.set_column("mask", table.masks[0], table.masks[1:])
     patients = role_column(rows, Columns(), "patient")
-    if (patients := optional_column(rows, *_CASES) if patients is None else patients) is not None:
+    patients = optional_column(rows, *_CASES) if patients is None else patients
+    if patients is not None:
         guess.set_column("patient", str(patients.name))
     splits = [n for n in rows if rows[n].nunique() in (2, 3) and all(map(partition_of, rows[n].unique()))]
-    if splits and not parts:
+    if splits and not companions["part_tables"]:
         guess.set_column("partition", splits[0], splits[1:])
 
     varies = rows.groupby(table.images[0]).nunique() > 1
