@@ -90,6 +90,7 @@ def test_a_row_for_each_reader_and_finding():
     cases = start()
     assert cases.task.classes == ("Edema", "Nodule")
     assert cases.table["label_Edema"].tolist() == cases.table["label_Nodule"].tolist() == [0, 1] * 5
+    assert not cases.grouped_by
     assert "combined_rows" in [finding.kind for finding in cases.findings]
 
 

@@ -35,8 +35,6 @@ def read_labels(rows: pd.DataFrame, source: Source) -> Labelled:
     if source.labels.combine:
         table, task, finding = combine_rows(table, task, rows.loc[table.index], source)
         findings.append(finding)
-    elif source.columns.annotator:
-        raise UserError("dataset.columns.annotator needs a rule. Set dataset.labels.combine=any or majority.")
     if not task.multilabel:
         return table, task, findings
     cells = table.to_numpy()

@@ -45,6 +45,7 @@ class ImageTable:
     views: bool
     """Whether each name stands for a file in each of several folders."""
     known_source: str | None = None
+    named_by_user: bool = False
 
 
 def image_table(path: Path, locator: Locator, label: str | None) -> ImageTable | None:

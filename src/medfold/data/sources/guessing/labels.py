@@ -74,10 +74,11 @@ def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
     ]
     found = [choice for sign in signs for choice in sign]
     doubt = next((place for place, sign in enumerate(signs) if sign), len(signs))
-    if not found and any(map(names_an_id, rows)) and (pattern := _class_pattern(table.paths, folders)):
-        return Guess(
-            {"dataset.pattern": pattern}, {"dataset.pattern": "The folders give the labels."}, [], doubt
-        )
+    for_ids_alone = not found and any(map(names_an_id, rows)) and not (few and table.named_by_user)
+    if for_ids_alone and (pattern := _class_pattern(table.paths, folders)):
+        guess = Guess(doubt=doubt)
+        guess.set("dataset.pattern", pattern, "The folders give the labels. For a column, use init --label.")
+        return guess
     if not found:
         listed = first_few(few or rows, 20)
         several = " Join the columns of several findings with commas." * (len(marks) > 1)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -67,7 +68,7 @@ def _from_named_table(path: Path, label: str | None) -> Guess:
         if main := image_table(path, locator, label):
             beside = [path.parent / name for name in _table_names(path.parent) if "/" not in name]
             tables, _ = _image_tables([file for file in beside if file != path], locator, label)
-            return guess_with_companions(main, tables, label)[0]
+            return guess_with_companions(replace(main, named_by_user=True), tables, label)[0]
     raise UserError(
         f"No column of {path} names images below {path.parent}. Run init on a folder that holds both, or "
         "start with: medfold audit dataset=table dataset.table=FILE dataset.root=FOLDER"

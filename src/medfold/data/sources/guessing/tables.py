@@ -60,12 +60,9 @@ def guess_table(table: ImageTable, labels: Guess, companions: dict[str, Any]) ->
 
 
 def _combine(guess: Guess, varying: list[str]) -> None:
-    annotators = [
-        name for name in varying if _ANNOTATORS & set(split_words(name)) and name not in guess.columns
-    ]
-    if annotators:
-        guess.set_column("annotator", annotators[0])
-    remark = "An image has several rows, and gets each label that any of them gives. Or: majority."
+    who = next((name for name in varying if not _ANNOTATORS.isdisjoint(split_words(name))), None)
+    remark = "An image has several rows, and gets each label that any of them gives. Or: majority"
+    remark += f", with dataset.columns.annotator: {who}." if who else "."
     guess.set("dataset.labels.combine", "any", remark)
 
 
