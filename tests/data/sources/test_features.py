@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from medfold.config.schema.dataset import Columns, Dataset, External
+from medfold.config.schema.dataset import Columns, Dataset
 from medfold.config.schema.split import Split
 from medfold.data.cohort import build_cohort
 from medfold.data.sources.registry import read_cases
@@ -20,15 +20,9 @@ def table():
 
 @pytest.fixture
 def cohort_of(tmp_path):
-    def build(table, external=None, **columns):
+    def build(table, **columns):
         table.to_csv(tmp_path / "features.csv", index=False)
-        sets = {}
-        if external is not None:
-            external.to_csv(tmp_path / "other.csv", index=False)
-            sets["other"] = External(table=str(tmp_path / "other.csv"))
-        dataset = Dataset(
-            source="features", table=str(tmp_path / "features.csv"), columns=Columns(**columns), external=sets
-        )
+        dataset = Dataset(source="features", table=str(tmp_path / "features.csv"), columns=Columns(**columns))
         return build_cohort(read_cases(dataset, tmp_path), None, dataset, Split())
 
     return build
@@ -88,5 +82,3 @@ def test_faults_are_named(table, cohort_of):
         cohort_of(table.assign(f2=table["f2"].astype(object).where(table.index != 3, "1.2.3")))
     with pytest.raises(UserError, match=r"dataset\.columns\.patient=id"):
         cohort_of(table.assign(id=np.arange(80) % 2))
-    with pytest.raises(UserError, match="external_other lacks the features f3"):
-        ready_made_block(cohort_of(table, external=table.drop(columns="f3")).table)

@@ -12,7 +12,7 @@ from medfold.config.schema.dataset import Columns, Source
 from medfold.data.cases import FEATURE, Cases
 from medfold.data.keys.columns import names_an_id
 from medfold.data.sources.filters import filter_rows
-from medfold.data.sources.rows import PATIENT_NAMES, cases_from_rows, role_column
+from medfold.data.sources.rows import cases_from_rows, role_column
 from medfold.data.spreadsheet import find_column, optional_column, read_spreadsheet
 from medfold.data.text import as_numbers, column_key, parse_numbers
 from medfold.errors import UserError, first_few, suggest
@@ -21,7 +21,7 @@ from medfold.store.manifest import Finding
 ID_NAMES = ("id", "case", "case_id", "sample", "sample_id")
 CAVEAT = "The data is a table of features. Where tables speak of images, they mean its rows."
 _MOSTLY = 0.51
-_NO_FEATURES = (*ID_NAMES, *PATIENT_NAMES, "index", "fold", "diagnostics*", "unnamed:*")
+_NO_FEATURES = (*ID_NAMES, "index", "fold", "diagnostics*", "unnamed:*")
 """Names that number the rows, and pyradiomics' notes on its own run."""
 
 

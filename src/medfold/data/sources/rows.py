@@ -15,8 +15,6 @@ from medfold.data.text import check_ids, is_missing, parse_numbers, unify
 from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding
 
-_PEOPLE = ("patient", "subject", "participant", "person")
-PATIENT_NAMES = (*(f"{who}{how}" for who in _PEOPLE for how in ("", "_id", "_number", "_no")), "pid", "mrn")
 _OWN_COLUMNS = {"id", "path", "member", "item", "frame", "volume", LINKED, "mask", *REGION}
 _OWN_COLUMNS |= {"label", "patient", "unit", "group", "partition", "second_mask"}
 
