@@ -15,8 +15,8 @@ from medfold.store.folder import StudyFolder
 from medfold.store.manifest import Manifest, TrialEntry, Variant
 from medfold.study.fusion_data import FeatureRequest
 from medfold.study.job import Job
-from medfold.study.prepare import Fold, Prepared
-from medfold.study.search import Search
+from medfold.study.prepare import Prepared
+from medfold.study.search import make_search
 from medfold.study.select import SELECTED
 from medfold.study.trials import CONTROLS, TrialMaker, identity
 from medfold.study.unlabelled import gather_pool
@@ -57,7 +57,7 @@ def make_plan(study: StudyFolder, request: Request, data: Prepared, command: str
         raise UserError(f"This study has {count:,} trials, and the limit is {MAX_TRIALS:,}. Divide it.")
 
     if request.intervals:
-        searches = {fold.number: _search(maker, request, fold) for fold in data.folds}
+        searches = {fold.number: make_search(maker, request, fold) for fold in data.folds}
         variants = [Variant(SELECTED, "selected", next(iter(request.variants.values())))]
         cells: dict[tuple[str, int, int], Job] = {
             (SELECTED, fold, seed): search for fold, search in searches.items() for seed in request.seeds
@@ -137,19 +137,6 @@ def _caveats(request: Request) -> tuple[str, ...]:
     leaky = [name for name, recipe in named_variants(request).items() if recipe.stage_start == "best_fold"]
     leak = f"Leaky protocol in {'; '.join(leaky)}: folds start from a model that trained on their test cases."
     return (*request.caveats, leak) if leaky else request.caveats
-
-
-def _search(maker: TrialMaker, request: Request, fold: Fold) -> Search:
-    config, recipes = request.config, request.variants
-    settings = [
-        {name: identity(recipes[name]) for name in recipes},
-        request.intervals,
-        config.search,
-        request.seeds,
-    ]
-    settings += sorted(features.digest for features in maker.features.values())
-    folder = maker.folder("search", fold, *settings, config.evaluation.select_by)
-    return Search(folder, request, maker, fold)
 
 
 def _chosen_folds(wanted: tuple[int, ...] | None, count: int) -> set[int]:

@@ -14,7 +14,7 @@ from medfold.study.job import Job
 from medfold.study.prepare import Fold
 from medfold.study.select import merit
 from medfold.study.trial import Trial
-from medfold.study.trials import TrialMaker
+from medfold.study.trials import TrialMaker, identity
 
 if TYPE_CHECKING:
     import optuna
@@ -96,3 +96,16 @@ class Search(Job):
                 pruner(row["epoch"], row["val_loss"])
         replace(trial, pruner=pruner if config.search.prune else None).run()
         return trial
+
+
+def make_search(maker: TrialMaker, request: Request, fold: Fold) -> Search:
+    config, recipes = request.config, request.variants
+    settings = [
+        {name: identity(recipes[name]) for name in recipes},
+        request.intervals,
+        config.search,
+        request.seeds,
+    ]
+    settings += sorted(features.digest for features in maker.features.values())
+    folder = maker.folder("search", fold, *settings, config.evaluation.select_by)
+    return Search(folder, request, maker, fold)
