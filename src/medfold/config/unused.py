@@ -83,6 +83,8 @@ def idle_keys(recorded: Layer, variants: Sequence[Config], groups: Groups) -> tu
 
 def _as_main(config: Config, name: str) -> Config:
     external = config.dataset.external[name]
-    usual: Kind = "features" if config.dataset.source == "features" else "table" if external.table else "folder"
+    usual: Kind = (
+        "features" if config.dataset.source == "features" else "table" if external.table else "folder"
+    )
     settings = {field: getattr(external, field) for field in Source.__struct_fields__}
     return msgspec.structs.replace(config, dataset=Dataset(source=external.source or usual, **settings))
