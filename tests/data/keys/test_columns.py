@@ -76,6 +76,7 @@ def test_what_is_counted_within_patients_does_not_join_them(grouped):
     within = pd.Series(SOURCES).groupby(SOURCES).cumcount()
     columns = {"lesion_id": within, "visit": (SOURCES + 7 * within) % 31, "plate code": SOURCES // 40}
     columns["probe_id"] = [f"PR{100 + number % 15}" for number in range(COUNT)]
+    columns["trial_id"] = [f"NCT{100 + source % 12}" for source in SOURCES]
     assert by_source(grouped(table(patient=SOURCES, **columns, **others(SOURCES)))[1])
 
 

@@ -17,6 +17,7 @@ from medfold.data.spreadsheet import find_column
 
 VIEW_IDS = "the patient ids less the view"
 _MOST_VIEWS = 6
+_MOST_RELATIVES = 5
 
 
 def link_rows(
@@ -31,6 +32,7 @@ def link_rows(
     columns = list(filter(None, (column_key_of(rows[name], labels, stated) for name in rows)))
     if stated:
         columns = [key for key in columns if key.support == Support.NAMED]
+    columns = [key for key in columns if _patients_a_value(key.values, patients) <= _MOST_RELATIVES]
     # With the finest first, a column that runs across its groups shows itself.
     keys = [*_in_patient_ids(patients, stated), *sorted(columns, key=lambda key: -key.values.nunique())]
     if not stated:
@@ -50,6 +52,11 @@ def link_by(table: pd.DataFrame, rows: pd.DataFrame, names: tuple[str, ...]) -> 
     for column in columns:
         groups = _join(groups, column_values(column))
     return groups, [f"the column {column.name}" for column in columns]
+
+
+def _patients_a_value(values: pd.Series, patients: pd.Series) -> float:
+    """A family's id is shared by a few patients; a probe's or a trial's by many."""
+    return patients.reindex(values.index).groupby(values).nunique().mean()
 
 
 def _in_patient_ids(patients: pd.Series, stated: bool) -> Iterator[Key]:

@@ -30,7 +30,8 @@ _PER_VIEW = rf"(?i)^(?:.*?[-_ ])??([^\W\d_]*[-_ ]?\d+)[-_ ]?(?:{'|'.join(sorted(
 
 def patient_column(rows: pd.DataFrame) -> pd.Series | None:
     """A filled column such as `PatID`, `Patient #` or `subject code`; failing that, `Patient Name`."""
-    names = [name for name in rows if _names_the_patient(str(name)) and (rows[name] != "").any()]
+    names = [name for name in rows if _names_the_patient(str(name))]
+    names = [name for name in names if (without_placeholders(rows[name]) != "").any()]
     # Some tables have both a bare `subject`, which may say anything, and a `patient_id`.
     ranked = sorted(names, key=lambda name: ("name" in str(name).lower(), str(name).lower() in words.PATIENT))
     return rows[ranked[0]] if ranked else None
