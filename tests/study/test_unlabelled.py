@@ -51,6 +51,16 @@ def test_no_image_of_a_held_out_patient_is_used_even_unlabelled(data):
         assert shades(trial.learner.unlabelled) == {0, *range(10, 30)} - held_out
 
 
+def test_nor_is_an_image_of_a_held_out_lesion(data, tmp_path):
+    rows = pd.read_csv(tmp_path / "labels.csv")
+    rows["lesion_id"] = "L" + rows.pop("patient").str[1:].str.zfill(5)
+    rows.to_csv(tmp_path / "labels.csv", index=False)
+    for trial in trials(*data[:2]):
+        parts = trial.parts()
+        held_out = shades(parts["val"].inputs) | shades(parts["test"].inputs)
+        assert shades(trial.learner.unlabelled) == set(range(10, 25)) - held_out
+
+
 def test_unlabelled_images_need_patient_ids_where_the_labelled_have_them(data):
     with pytest.raises(UserError, match="other_patients"):
         trials(*data)

@@ -13,6 +13,7 @@ from medfold.data.audit.groups import group_images
 from medfold.data.cases import LINKED, text_column
 from medfold.data.labels import memberships
 from medfold.data.pixels import Pixels, decode
+from medfold.data.sources.external import share_links
 from medfold.data.sources.unlabelled import read_unlabelled
 from medfold.data.splits.deal import deal
 from medfold.data.text import unify
@@ -68,7 +69,8 @@ def gather_pool(stages: Iterable[Recipe], dataset: Dataset, data: Prepared) -> P
     if not extra:
         return Pool(groups, classes, groups, {each: data.examples(each).inputs for each in settings}, "")
     # As `linked`, the cohort's own groups stay whole when everything is grouped again.
-    every = pd.concat([table.assign(linked=table["group"]), *_own_links(extra)], ignore_index=True)
+    cohort = table.assign(linked=table["group"])
+    every = pd.concat([cohort, *(share_links(cohort, each) for each in _own_links(extra))], ignore_index=True)
     every["patient"] = unify(pd.Series(text_column(every, "patient")))
     decoded = decode(every, settings, data.cache)
     kin = group_images(every, decoded).groups

@@ -80,6 +80,12 @@ def test_what_is_counted_within_patients_does_not_join_them(grouped):
     assert by_source(grouped(table(patient=SOURCES, **columns, **others(SOURCES)))[1])
 
 
+def test_a_handful_of_slides_are_ids_and_a_handful_of_unknown_codes_are_not(grouped):
+    codes = [f"S{100 + source % 6}" for source in SOURCES]
+    assert len(set(grouped(table(slide_id=codes))[1])) == 6
+    assert len(set(grouped(table(coil=codes))[1])) == COUNT
+
+
 def test_a_family_joins_its_patients(grouped):
     cases, groups = grouped(table(patient=SOURCES, family_id=SOURCES // 2))
     assert (cases.table["patient"].nunique(), len(set(groups))) == (120, 60)

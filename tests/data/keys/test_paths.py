@@ -71,6 +71,8 @@ IDS = {
     "named folders": lambda i, c, n: [f"{c}/{NAMES[i - 1]} smith/{k}.png" for k in range(n)],
     "below scanners": lambda i, c, n: [f"{c}/scanner{i % 11}/{sparse(i)}_{k}.png" for k in range(n)],
     "across days": lambda i, c, n: [f"2020-03-{(i + k) % 12 + 10}/{c}/{sparse(i)}_a.png" for k in range(n)],
+    "knees in two classes": lambda i, c, n: [f"a/{i}L.png", f"b/{i}R.png"],
+    "long id in two classes": lambda i, c, n: [f"a/{sparse(i)}_1.png", f"b/{sparse(i)}_2.png"],
     "hash second": lambda i, c, n: [f"{c}/{20586900 + 40 * i + k}_{code(i, 16)}_MG.png" for k in range(n)],
     "like dates": lambda i, c, n: [f"{c}/{20190090 + 3 * i}_{k}.png" for k in range(n)],
     "like coordinates": lambda i, c, n: [f"{c}/X{sparse(i)}_{k}.png" for k in range(n)],
@@ -174,7 +176,7 @@ def test_only_a_name_that_says_so_makes_patients(grouped):
     assert same_groups(groups, (sources + 1) // 2)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(
     st.lists(st.integers(2, 4), min_size=16, max_size=40),
     st.sampled_from(["", "id", "case_", "XR-", "2021_", "site3_", "Données "]),

@@ -8,6 +8,7 @@ import pandas as pd
 from medfold.data.keys import words
 from medfold.data.keys.patients import without_placeholders, without_views
 from medfold.data.keys.repeats import (
+    FEWEST_GROUPS,
     Key,
     Support,
     counts_from_one,
@@ -24,6 +25,7 @@ _CODE = r"[^\W\d_]+[-_ ]?\d{3}.*|\d+(?:\.\d+){5,}|[\da-fA-F-]{16,}|\d{5,}|0\d+|\
 _PARTICULAR = r"[^\W\d_]+[-_ ]?\d{4}.*|[\da-fA-F.-]{16,}"
 _MOST_IMAGES = 20
 """How many images a value may have on average if only its repeats speak for it."""
+_FEWEST_SOURCES = 5
 _SAMPLE = 500
 
 
@@ -53,7 +55,9 @@ def column_key_of(column: pd.Series, labels: pd.Series, named_only: bool) -> Key
     values = column_values(column)
     if (values == "0").sum() > 20 * len(values) / max(values.nunique(), 1):
         values = values[values != "0"]  # It stands for none.
-    if not forms_small_groups(values, labels):
+    # Tiles or frames may come from only a handful of slides or clips.
+    surely = named and not words.SOURCE_OF_MANY.isdisjoint(words.split_words(name))
+    if not forms_small_groups(values, labels, _FEWEST_SOURCES if surely else FEWEST_GROUPS):
         return None
     support = _support(name, values, labels)
     if support is None:

@@ -43,8 +43,10 @@ def name_variants(texts: pd.Series) -> bool:
 def _means_one_thing(tokens: pd.DataFrame, labels: pd.Series, parts: pd.Series) -> bool:
     """For a number that repeats only after other folders or words."""
     values, starts = tokens["value"], tokens["start"]
-    if tokens["word"].isin(words.PATIENT).all():
+    if tokens["word"].isin(words.PATIENT).all() or _repeat_beyond_chance(values):
         return True
+    if tokens["after"].nunique() > 1 and name_variants(tokens["after"]):
+        return True  # A left and a right knee may well be in different classes.
     few_starts = starts.nunique() < values.nunique()
     if few_starts and (name_variants(starts) or _one_extends_another(starts)):
         return True
@@ -56,9 +58,19 @@ def _means_one_thing(tokens: pd.DataFrame, labels: pd.Series, parts: pd.Series) 
     return are_codes(tokens) and found > chance / 2 and repeated_share(values) > 0.3 and not _count_up(tokens)
 
 
+def _repeat_beyond_chance(values: pd.Series) -> bool:
+    """Long numbers that are equal by chance, or by counting, differ by one about as often."""
+    numbers = _numbers(values[is_long(values)])
+    return numbers.duplicated().sum() > 5 * ((numbers + 1).isin(numbers).sum() + 1)
+
+
+def _numbers(values: pd.Series) -> pd.Series:
+    return pd.to_numeric(values.str.extract(r"([0-9]{1,15})$")[0]).dropna()
+
+
 def _count_up(tokens: pd.DataFrame) -> bool:
     """Whether many numbers have their successor after the same start."""
-    numbers = pd.to_numeric(tokens["value"].str.extract(r"(\d{1,15})$")[0]).dropna()
+    numbers = _numbers(tokens["value"])
     starts = tokens["start"][numbers.index]
     listed, following = (pd.MultiIndex.from_arrays([starts, numbers + step]) for step in (0, 1))
     return following.isin(listed).sum() > 0.3 * len(tokens)

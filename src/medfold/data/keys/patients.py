@@ -11,17 +11,7 @@ _PLACEHOLDER = re.compile(
     r"(?i)anon(ym[^\W\d]*)?|unknown|unk|none|unidentified|de-?identified|removed|redacted|no ?(id|name)"
     r"|x{3,}|-1"
 )
-_QUALIFIERS = {
-    "anon",
-    "anonymized",
-    "anonymised",
-    "anonymous",
-    "pseudo",
-    "unique",
-    "study",
-    "de",
-    "identified",
-}
+_QUALIFIERS = {"anon", "anonymized", "anonymised", "pseudo", "unique", "study", "de", "identified"}
 _WHO = "|".join(sorted(words.PATIENT | {"sub"}))
 # The last two are the subject ids of ADNI and TCGA, which begin with the site.
 _IN_PATH = rf"(?i)(?<![^\W_])((?:{_WHO})[-_ ]?\d+|\d{{3}}_S_\d{{4}}|TCGA[-_]\w\w[-_]\w{{4}})(?![^\W_])"

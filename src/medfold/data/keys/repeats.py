@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 FEWEST_GROUPS = 8
-_LARGEST_GROUP = 1 / 4
 _FEWEST_NAMES = 10
 _COMMONEST_NAME = 0.15
 
@@ -34,15 +33,15 @@ class Key:
     """It may count within a key before it: nodule 2 of one exam is not nodule 2 of another."""
 
 
-def forms_small_groups(values: pd.Series, labels: pd.Series) -> bool:
+def forms_small_groups(values: pd.Series, labels: pd.Series, fewest: int = FEWEST_GROUPS) -> bool:
     """Classes, scanners and the first numbers of a counter each take a large share of all `labels`' rows."""
     sizes = values.value_counts()
     if len(sizes) > FEWEST_GROUPS and 4 * sizes.iloc[1] < sizes.iloc[0] < 0.6 * len(labels):
         sizes = sizes.iloc[1:]  # One patient has far more images than any other.
     return (
         3 <= len(sizes) <= values.nunique() < len(values)
-        and sizes.max() <= max(_LARGEST_GROUP * len(labels), 2)
-        and sizes.mean() <= max(len(labels) / FEWEST_GROUPS, 2)
+        and sizes.max() <= max(2 * len(labels) / fewest, 2)
+        and sizes.mean() <= max(len(labels) / fewest, 2)
         and not _is_class(values, labels[values.index])
     )
 

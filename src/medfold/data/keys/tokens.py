@@ -17,25 +17,29 @@ _MOST_TOKENS = 12
 
 def split_tokens(names: pd.Series) -> pd.DataFrame:
     """A row for each number in each name, indexed like `names`. In `rot_90_img12b`, the second one has
-    the `value` img12, the `word` img before it, the `unit` b after it, `rot_90_` as `before`, and `place` 1.
+    the `value` img12, the `word` img before it, the `unit` b after it, and `place` 1.
+    `before` and `after` hold the rest of the name.
     """
     numbers, distinct = pd.factorize(names)
     plain = rf"{_LETTERS}*\d[^\W_]*" if _are_random(distinct) else rf"{_LETTERS}*\d+"
     date = DATE.pattern if _have_dates(distinct) else rf"(?!\d{{8}}){DATE.pattern}"
     token = re.compile(rf"({_CODE})|({date})|{plain}")
     found = [(number, *each) for number, name in enumerate(distinct) for each in _tokens(name, token)]
-    tokens = pd.DataFrame(found, columns=["name", "place", "from_end", "value", "word", "unit", "before"])
+    tokens = pd.DataFrame(
+        found, columns=["name", "place", "from_end", "value", "word", "unit", "before", "after"]
+    )
     rows = pd.DataFrame({"name": numbers, "row": names.index})
     return rows.merge(tokens, on="name").set_index("row")
 
 
-def _tokens(name: str, token: re.Pattern[str]) -> Iterator[tuple[int, int, str, str, str, str]]:
+def _tokens(name: str, token: re.Pattern[str]) -> Iterator[tuple[int, int, str, str, str, str, str]]:
     matches = list(token.finditer(name))[:_MOST_TOKENS]
     for place, match in enumerate(matches):
         value, before = match[0], name[: match.start()]
         attached = "" if match[1] else _first_letters(value)
         word = "date" if match[2] else attached or _first_letters(before.rstrip(" _-.(#")[::-1])[::-1]
-        yield place, place - len(matches), value, word, _first_letters(name[match.end() :]), before
+        after = name[match.end() :]
+        yield place, place - len(matches), value, word, _first_letters(after), before, after
 
 
 def _first_letters(text: str) -> str:

@@ -14,10 +14,15 @@ NUMBER = _words("no nr num number nummer numero code key # name")
 """These make an id only of a patient or a thing: `case number`, but not `follow-up number`."""
 ID = NUMBER | _words("id ids uid uuid guid identifier pid mrn barcode")
 FAMILY = _words("family household twin pedigree mother")
-THING = FAMILY | _words(
-    "case lesion nodule tumor tumour study exam examination visit encounter admission accession procedure "
-    "series scan volume video clip slide wsi specimen sample biopsy block donor animal mouse eye group "
-    "parent original source record image img fall"
+SOURCE_OF_MANY = _words("case volume video clip slide wsi specimen donor animal mouse")
+THING = (
+    FAMILY
+    | SOURCE_OF_MANY
+    | _words(
+        "lesion nodule tumor tumour study exam examination visit encounter admission accession procedure "
+        "series scan sample biopsy block eye group "
+        "parent original source record image img fall"
+    )
 )
 """What several images can come from."""
 VARIANT = _words(

@@ -27,7 +27,7 @@ def add_external(main: Cases, name: str, external: Cases, own_patient_ids: bool)
     for column in table.filter(["id", "unit", LINKED, *(["patient"] if own_patient_ids else [])]):
         table[column] = (f"{part}/" + table[column]).where(table[column] != "")
     if not own_patient_ids:
-        table = _share_links(main.table, table)
+        table = share_links(main.table, table)
     if set(text_column(table, "patient")) & set(text_column(main.table, "patient")) - {""}:
         message = (
             f"External set {name} shares patient ids with the main data, and those are not trained on. "
@@ -46,8 +46,8 @@ def about_external(name: str, finding: Finding) -> Finding:
     return Finding(finding.kind, f"External set {name}: {finding.message}", finding.severity)
 
 
-def _share_links(main: pd.DataFrame, external: pd.DataFrame) -> pd.DataFrame:
-    """An external image with the code of a lesion or study in the main data belongs with its images."""
+def share_links(main: pd.DataFrame, external: pd.DataFrame) -> pd.DataFrame:
+    """An image from elsewhere with the code of a lesion or study in the main data belongs with its images."""
     for column in main.columns.intersection(external.columns):
         if column.startswith(OTHER_ID) and LINKED in main:
             links = main.dropna(subset=column).groupby(column)[LINKED].first()
