@@ -123,5 +123,5 @@ def generated_pictures(count: int, height: int, width: int, channels: int) -> np
     random = np.random.default_rng(0)
     coarse = random.integers(0, 240, (count * channels, 5, 5), np.uint8)
     smooth = [PIL.Image.fromarray(one).resize((width, height), Resampling.BILINEAR) for one in coarse]
-    planes = np.reshape(smooth, (count, channels, height, width)).transpose(0, 2, 3, 1)
+    planes = np.array(smooth).reshape(count, channels, height, width).transpose(0, 2, 3, 1)
     return np.ascontiguousarray(planes + random.integers(0, 16, planes.shape, np.uint8))

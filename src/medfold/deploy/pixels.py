@@ -12,6 +12,7 @@ import PIL.Image
 
 from medfold.data.cache import Pixels, PixelWriter
 from medfold.data.parallel import map_images
+from medfold.data.pixels import View
 from medfold.data.render import render
 from medfold.data.rows import rows_of
 from medfold.imaging.prepare import THUMBNAIL
@@ -28,8 +29,10 @@ def read_pixels(
 
     Their files are gone afterwards. With no network, the thumbnails stand for both.
     """
-    shapes = {card.preprocess: (card.size, card.size, card.channels)} if card else {}
-    views = {**shapes, None: (THUMBNAIL, THUMBNAIL, 1)}
+    views: dict[View, tuple[int, int, int]] = {}
+    if card:
+        views[card.preprocess] = card.size, card.size, card.channels
+    views[None] = THUMBNAIL, THUMBNAIL, 1
     rows, order = rows_of(cases), []
     row_bytes = sum(3 * height * width for height, width, _ in views.values())
     black = [np.zeros(shape[:2], np.uint8) for shape in views.values()]

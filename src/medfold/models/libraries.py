@@ -72,7 +72,9 @@ def from_library(name: str, architecture: Architecture, download: bool, size: in
         return _from_torchvision(architecture, download)
     published = timm.models.get_pretrained_cfg(architecture.name, allow_unregistered=True)
     sized = "img_size" in architecture.arguments or (published and published.fixed_input_size)
-    arguments = architecture.arguments | {"num_classes": 0} | ({"img_size": size} if sized else {})
+    arguments: dict[str, Any] = (
+        architecture.arguments | {"num_classes": 0} | ({"img_size": size} if sized else {})
+    )
     arguments["checkpoint_path"] = None  # Someone else's study or config must not name a pickle to open.
     module = timm.create_model(name, pretrained=download, **arguments)
     settings = timm.data.resolve_model_data_config(module)
