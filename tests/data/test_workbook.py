@@ -3,7 +3,10 @@ import zipfile
 import openpyxl
 import pytest
 import xlwt
+from PIL import Image
 
+from medfold.config.schema.dataset import Columns, Dataset
+from medfold.data.sources.table import read_table
 from medfold.data.spreadsheet import read_spreadsheet
 from medfold.data.text import is_missing, parse_numbers
 from medfold.errors import UserError
@@ -107,3 +110,12 @@ def test_ids_that_excel_shows_alike_are_refused(read):
     rows = [HEADER, ["a.png", "x", "0005"], ["b.png", "x", 5]]
     with pytest.raises(UserError, match=r"Row 2 .*'0005', and row 3 the number 5 .*leading zeros"):
         read({"Scans": rows}, lambda book: setattr(book.active["C3"], "number_format", "0000"))
+
+
+def test_a_label_table_with_no_header_gives_a_case_a_row(tmp_path):
+    rows = [[f"{number}.png", label] for number, label in enumerate(["rare", "common", "common"])]
+    for name, _ in rows:
+        Image.new("L", (8, 8)).save(tmp_path / name)
+    save_xls(tmp_path / "labels.xls", {"Scans": rows})
+    dataset = Dataset(table=str(tmp_path / "labels.xls"), columns=Columns(image="column_1", label="column_2"))
+    assert read_table(dataset).table[["id", "label"]].to_numpy().tolist() == rows

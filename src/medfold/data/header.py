@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
@@ -119,7 +120,8 @@ def _join(upper: list[str], lower: list[str], keys: set[str]) -> list[str]:
     for (above, below), spans in zip(pairs, [*gaps[1:], False], strict=True):
         is_group = spans or column_key(below) in keys or (any(gaps) and column_key(above) not in keys)
         names.append(below if below and (is_group or not above) else above)
-    counts, groups = Counter(names), accumulate(upper, lambda group, cell: cell or group)
+    counts = Counter(names)
+    groups: Iterator[str] = accumulate(upper, lambda group, cell: cell or group)
     return [
         f"{group} {name}".strip() if name and counts[name] > 1 and group != name else name
         for group, name in zip(groups, names, strict=True)
