@@ -5,7 +5,8 @@ from hypothesis.extra.numpy import arrays
 from scipy.special import expit, softmax
 from sklearn.neighbors import KNeighborsClassifier
 
-from medfold.learners.base import Examples, softmax_log_odds
+from medfold.evaluation.arrays import softmax_log_odds
+from medfold.learners.base import Examples
 from medfold.learners.controls import MajorityLearner, ThumbnailLearner
 from medfold.store.manifest import Task
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from medfold.data.pixels import Pixels
-from medfold.evaluation.arrays import log_sigmoid
-from medfold.learners.base import Examples, Model, Workplace, class_members, softmax_log_odds
+from medfold.evaluation.arrays import log_sigmoid, softmax_log_odds
+from medfold.learners.base import Examples, Model, Workplace, class_members
 from medfold.learners.calibration import platt
 from medfold.store.manifest import Task, TrialRecord
 

@@ -25,7 +25,7 @@ class Grouping:
     alike: np.ndarray
     """Also copies in another size or format and, without patient ids, near-identical images."""
     groups: np.ndarray
-    """Also the same patient, unit, subfolder or file: what no split separates."""
+    """Also the same patient, unit, other id or file: what no split separates."""
     unchained: int
     """How many images were in a chain of look-alikes that had to be cut."""
 
@@ -42,7 +42,7 @@ def group_images(table: pd.DataFrame, decoded: Decoded) -> Grouping:
     texture, is_slice = likeness.texture[identical], text_column(table, "frame") != ""
     empty = ((texture == 0) & (patients != "")) | ((texture < _SPECK) & is_slice)
     identical = np.where(empty, count + np.arange(count), identical)
-    stated = [ties(text_column(table, name)) for name in ("patient", "unit", "folder", "linked")]
+    stated = [ties(text_column(table, name)) for name in ("patient", "unit", "linked")]
     stated.append(ties(number_rows(table.filter(["path", "member", "item"]))))
     known = connect(count, *stated)
 
