@@ -159,3 +159,9 @@ def test_a_class_missing_from_the_test_folder_shifts_no_number(save_scans, cases
     root = save_scans(["train/a/1.png", "train/b/1.png", "train/c/1.png", "test/b/1.png", "test/c/1.png"])
     cases = cases_of(source="folder", root=root)
     assert targets(cases.table, cases.task)[cases.table["partition"] == "test"].tolist() == [1, 2]
+
+
+def test_the_patients_of_a_single_class_are_no_classes(save_scans, cases_of):
+    root = save_scans([f"glioma/p{patient}/1.png" for patient in range(6)])
+    with pytest.raises(UserError, match="one class, glioma"):
+        cases_of(source="folder", root=root)

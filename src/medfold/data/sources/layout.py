@@ -36,12 +36,13 @@ def columns_from_folders(paths: pd.Series) -> pd.DataFrame:
 def _classes(levels: pd.DataFrame, known: set[str] | None = None) -> pd.DataFrame:
     """Goes down from the top, past folders that only package the images. `known` are training's classes."""
     rows, nothing = pd.DataFrame(index=levels.index), pd.Series("", levels.index, dtype=object)
-    rest = [*(levels[level] for level in levels), nothing, nothing]
+    rest = [*(levels[level] for level in levels), nothing, nothing, nothing]
     while _names(rest[0]).size and not (known and known & set(rest[0])):
-        first, second = rest[:2]
+        first, second, third = rest[:3]
         below_are_classes = _are_classes(second) and (_recur(second, first) or bool(known))
         plainly = below_are_classes and _names(second).map(tells_health).any()
-        if _names(first).map(tells_health).any():
+        one_class = _names(first).size == 1 and _are_patients(second, third) and not _are_classes(third)
+        if one_class or _names(first).map(tells_health).any():
             break
         if _are_patients(first, second) and below_are_classes:
             rows["patient"] = first

@@ -25,12 +25,12 @@ def files_of_rows(root: Path, located: pd.Series, headers: bool) -> tuple[pd.Dat
     """A row that names a folder or several files stands for each image and series there, with one index."""
     files = pd.DataFrame({"id": located, "path": f"{root}/" + located})
     is_folder = files["path"].map(os.path.isdir).astype(bool)
-    opened, findings = files[is_folder | files.index.duplicated(keep=False)], []
+    opened = files[is_folder | files.index.duplicated(keep=False)]
     files = files.drop(opened.index)
     if headers:
         files["patient"] = dicom_patients(files["path"])
     if opened.empty:
-        return files, findings
+        return files, []
     inside = {
         name: [f"{name}/{file}" for file in list_images(root / name)] if (root / name).is_dir() else [name]
         for name in opened["id"].unique()

@@ -60,9 +60,9 @@ def _namesake(mask: str, images: list[str], sure: bool) -> list[str]:
 
 def _mask_folders(files: list[str], places: dict[str, str]) -> dict[str, list[str]]:
     """A folder such as `benign_mask` or `seg` holds masks if nearly all its names are those of images."""
-    doubtful = {file: found[0] for file in files if (found := _MAYBE_FOLDER.match(file))}
+    doubtful = {file: match[0] for file in files if (match := _MAYBE_FOLDER.match(file))}
     names = _index({file: _CHANNEL.sub("", _name(places[file])) for file in files if file not in doubtful})
-    served = {}
+    served: dict[str, list[str]] = {}
     for folder, inside in _index(doubtful).items():
         # `SEG/1.png` beside `LYM/1.png` is a class, and `benign_mask/1.png` belongs to `benign/1.png`.
         own = _MAYBE_FOLDER.sub(r"\1", folder)

@@ -22,7 +22,7 @@ _OLDEST = 120
 def read_nih(source: Source) -> Cases:
     root = image_folder(source.root)
     columns = replace(source.columns, image="Image Index", label="Finding Labels", patient="Patient ID")
-    rows = read_spreadsheet(_table(root, source), [columns.image, columns.label], source.sheet)
+    rows = read_spreadsheet(_table(root, source), [*columns.images, columns.label], source.sheet)
     clinical = {
         name: column
         for name, headers in _CLINICAL.items()
@@ -33,7 +33,7 @@ def read_nih(source: Source) -> Cases:
     rows = rows.assign(**clinical)
     if (test_list := root / "test_list.txt").is_file():
         test_images = test_list.read_text(encoding="utf-8-sig").split()
-        rows["split"] = np.where(find_column(rows, columns.image).isin(test_images), "test", "train")
+        rows["split"] = np.where(find_column(rows, columns.images[0]).isin(test_images), "test", "train")
     columns = replace(columns, clinical=columns.clinical or tuple(clinical))
     labels = replace(source.labels, separator="|")
     name = source.name or "NIH ChestX-ray14"

@@ -66,17 +66,13 @@ def image_table(path: Path, locator: Locator, label: str | None) -> ImageTable |
     def rank(name: str) -> tuple[int, int, bool, bool]:
         cells = named[name][paths[name].index[paths[name].map(bool)]]
         counter = bool(cells.str.fullmatch(r"\d+").all())
-        return (
-            len(files[name] & pictures.keys()),
-            paths[name].explode().nunique(),
-            not counter,
-            bool(_IMAGE.search(name)),
-        )
+        covered, distinct = len(files[name] & pictures.keys()), paths[name].explode().nunique()
+        return covered, distinct, not counter, bool(_IMAGE.search(name))
 
     ranked = sorted((name for name in named if files[name] and name not in masks), key=rank, reverse=True)
     if not ranked:
         return None
-    images, taken = [], set[str]()
+    images, taken = list[str](), set[str]()
     for name in ranked:
         if not images or (not files[name] & taken and not named[name].str.fullmatch(r"\d*").all()):
             images.append(name)

@@ -1,17 +1,16 @@
 """Guesses which columns of a table hold the labels."""
 
-import itertools
 import re
-from collections.abc import Hashable
 from dataclasses import replace
 
 import pandas as pd
 
+from medfold.data.classes import MAX_CLASSES
 from medfold.data.keys.columns import names_an_id
 from medfold.data.keys.words import split_words
+from medfold.data.sources.guessing.findings import guess_findings, longest_run, one_hot_columns
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import LABEL_NAMES, ImageTable
-from medfold.data.sources.label_cells import MEANINGS
 from medfold.data.sources.layout import MOST_CLASSES, columns_from_folders
 from medfold.data.sources.partitions import partition_of
 from medfold.data.spreadsheet import find_column, optional_column
@@ -44,15 +43,15 @@ def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
     rows = table.rows.drop(columns=[*table.images, *table.masks])
     if chosen:
         return _chosen(rows, chosen, table)
-    values = {name: set(unify(cells[~is_missing(cells)])) for name, cells in rows.items()}
+    values = {name: _values(rows[name]) for name in rows}
     usable = [
         name for name in rows if _NEVER_LABELS.isdisjoint(split_words(name)) and _no_parts(values[name])
     ]
     varied = [name for name in usable if len(values[name]) > 1]
     few = [name for name in varied if len(values[name]) <= min(MOST_CLASSES, len(rows) - 1)]
     named = [name for wanted in LABEL_NAMES for name in varied if column_key(name) == column_key(wanted)]
-    marks = _longest_run(rows, [name for name in usable if {*map(key, values[name])} <= _MARKS], values)
-    one_hot = _one_hot(rows[marks])
+    marks = longest_run(rows, [name for name in usable if values[name] <= _MARKS], values)
+    one_hot = one_hot_columns(rows[marks])
     likely = [name for name in few if not _LABEL_WORDS.isdisjoint(split_words(name))]
     likely.sort(key=lambda name: (all(map(str.isdigit, values[name])), len(split_words(name))))
     likely += [name for name in few if any(map(_is_diagnosis, values[name]))]
@@ -88,7 +87,7 @@ def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
             else f"{table.path} names images, but has no column of labels."
         )
     if isinstance(found[0], list):
-        return replace(_findings(rows[found[0]]), doubt=doubt)
+        return replace(guess_findings(rows[found[0]]), doubt=doubt)
     guess = Guess(doubt=doubt)
     guess.set_column("label", found[0], list(dict.fromkeys(n for n in found if isinstance(n, str)))[1:])
     return guess
@@ -101,15 +100,15 @@ def _chosen(rows: pd.DataFrame, chosen: str, table: ImageTable) -> Guess:
     except UserError as error:
         raise NoLabels(f"In {table.path}: {error}") from error
     if len(names) > 1:
-        return _findings(rows[names])
+        return guess_findings(rows[names])
     guess = Guess()
     guess.set_column("label", names[0])
     return guess
 
 
-def _longest_run(rows: pd.DataFrame, among: list[str], values: dict[Hashable, set[str]]) -> list[str]:
-    runs = (list(run) for is_among, run in itertools.groupby(rows, among.__contains__) if is_among)
-    return max(([name for name in run if values[name]] for run in runs), key=len, default=[])
+def _values(cells: pd.Series) -> set[str]:
+    values = cells.drop_duplicates()
+    return set(values if len(values) > MAX_CLASSES else unify(values[~is_missing(values)]))
 
 
 def _same_division(cells: pd.Series, folders: pd.Series) -> bool:
@@ -127,26 +126,6 @@ def _class_pattern(paths: pd.Series, classes: pd.Series) -> str | None:
 
 def _is_diagnosis(value: str) -> bool:
     return bool(re.fullmatch(r"(ab)?normal|healthy|benign|malignant", key(value)))
-
-
-def _findings(cells: pd.DataFrame) -> Guess:
-    guess = Guess()
-    guess.set_column("labels", list(cells))
-    if cells.apply(is_missing).any(axis=None):
-        written = cells.map(lambda cell: MEANINGS.get(key(cell)) == "negative").any(axis=None)
-        policy = "ignore" if written else "negative"
-        guess.set("dataset.labels.blank", policy, "What an empty cell means: ignore, negative or positive.")
-    return guess
-
-
-def _one_hot(cells: pd.DataFrame) -> list[str]:
-    """The longest run of neighbouring columns that has exactly one mark in each row."""
-    marked = cells.apply(lambda c: c.map({t: MEANINGS.get(key(t)) == "positive" for t in c.unique()}))
-    for width in range(cells.shape[1], max(1, cells.shape[1] - 3), -1):
-        for start in range(cells.shape[1] - width + 1):
-            if (marked.iloc[:, start : start + width].sum(axis=1) == 1).all():
-                return list(cells.columns[start : start + width])
-    return []
 
 
 def _repeat(values: set[str], rows: int) -> bool:

@@ -29,7 +29,7 @@ def guess_source(path: Path, label: str | None) -> Guess:
         raise UserError(f"{path} does not exist. Name a folder of images, or a label table.")
     if path.is_file():
         return _from_named_table(path, label)
-    if any(path.glob("subset[0-9]/*.mhd")):
+    if any(path.glob("subset[0-9]/**/*.mhd")):
         return Guess({"dataset": "luna16", "dataset.root": str(path)})
     locator = Locator(path)
     images = pd.Series(list(pair_masks(locator.images)), dtype=object)
