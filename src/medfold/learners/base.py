@@ -6,7 +6,6 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
-from medfold.evaluation.arrays import softmax_log_odds as softmax_log_odds
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import Task, TrialRecord
 
