@@ -1,7 +1,7 @@
 """A five-layer network for small images."""
 
-from timm.layers import SelectAdaptivePool2d
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 
 def compact(channels: int, size: int) -> nn.Module:
@@ -17,9 +17,16 @@ def compact(channels: int, size: int) -> nn.Module:
         _convolution(32, 64),
         _convolution(64, 128, stride=2),
         _convolution(128, 128),
-        # The maximum keeps a small lesion that the average alone would dilute.
-        SelectAdaptivePool2d(pool_type="catavgmax", flatten=True),
+        _MeanAndMaximum(),
     )
+
+
+class _MeanAndMaximum(nn.Module):
+    """The maximum keeps a small lesion that the average alone would dilute."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        # Not adaptive max pooling, which torch 2.9 cannot export to ONNX.
+        return torch.cat([maps.mean(dim=(2, 3)), maps.flatten(2).max(dim=2).values], dim=1)
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
