@@ -55,13 +55,15 @@ class Estimate:
     @cached_property
     def by_seed(self) -> np.ndarray:
         """Each seed's figures, along a first axis."""
-        return np.stack([self._figures(own.values())[..., 0] for own in self._totals])
+        seeds = (
+            [self._totals.get(run) or totals(trial) for run, trial in own.items()] for own in self._seeds
+        )
+        return np.stack([self._figures(sums)[..., 0] for sums in seeds])
 
     @cached_property
     def values(self) -> np.ndarray:
         """Each trial's figures, along a first axis."""
-        sums = {run: own for seed in self._totals for run, own in seed.items()}
-        return np.stack([self._figures([sums[run]])[..., 0] for run in self.trials])
+        return np.stack([self._figures([own])[..., 0] for own in self._totals.values()])
 
     @cached_property
     def by_fold(self) -> dict[int, np.ndarray]:
@@ -182,8 +184,8 @@ class Estimate:
         return [{Run(ALL, seed): joined(own.values())} if self.pooled else own for seed, own in folds.items()]
 
     @cached_property
-    def _totals(self) -> list[dict[Run, Totals]]:
-        return [{run: totals(trial) for run, trial in seed.items()} for seed in self._seeds]
+    def _totals(self) -> dict[Run, Totals]:
+        return {run: totals(trial) for run, trial in self.trials.items()}
 
     def _figures(self, folds: Iterable[Totals]) -> np.ndarray:
         return figures(pool(folds), next(iter(self.trials.values())))
