@@ -17,17 +17,19 @@ from scipy.special import ndtr, stdtr
 
 from medfold.config.schema.split import Split
 from medfold.data.splits.methods import make_folds
+from medfold.evaluation.arrays import one_hot
 from medfold.evaluation.bootstrap import Bootstrap
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.intervals import interval
-from medfold.evaluation.metrics import METRICS, OVERALL
-from medfold.evaluation.predictions import Predictions, Run, one_hot
+from medfold.evaluation.metrics import OVERALL
+from medfold.evaluation.predictions import Predictions, Run
 from medfold.evaluation.significance import compare
 from medfold.evaluation.variance import Training
+from medfold.tasks import Multilabel
 
 PENALTY = 0.3
 SITES = (0.5, 0.25, 0.15, 0.1)
-AUC = METRICS.index("auc"), OVERALL
+TASK = Multilabel(("ill",), "ill")
 COVERED = ("auc", "accuracy", "sensitivity", "specificity")
 HOLDOUT, KFOLD, REPEATED, BY_SITE = (
     Split("holdout"),
@@ -120,7 +122,7 @@ class Study:
     def _scored(self, scores: np.ndarray) -> Predictions:
         """As one finding, which gives the figures of two classes in half the time."""
         truth, log_odds = self.ill[:, None].astype(float), scores[:, None]
-        return Predictions(truth, log_odds, log_odds > 0, np.arange(len(scores)), self.patient, False, 0)
+        return Predictions(truth, log_odds, log_odds > 0, np.arange(len(scores)), self.patient, TASK)
 
 
 def ridge(features: np.ndarray, ill: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +136,7 @@ def ridge(features: np.ndarray, ill: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def corrected_t_test(first: Estimate, second: Estimate, test_to_train: float) -> float:
     """Nadeau and Bengio's p-value, as a yardstick of power."""
     gaps = pd.Series(
-        {fold: (own - second.by_fold[fold])[AUC] for fold, own in first.by_fold.items()}
+        {fold: (own - second.by_fold[fold])[first.cell("auc")] for fold, own in first.by_fold.items()}
     ).dropna()
     if len(gaps) < 2 or not gaps.var():
         return np.nan
@@ -142,14 +144,14 @@ def corrected_t_test(first: Estimate, second: Estimate, test_to_train: float) ->
 
 
 def simulate(scenario: Scenario, studies: int, resamples: int = 300) -> dict[str, float]:
-    random, rows = np.random.default_rng(0), [METRICS.index(name) for name in COVERED]
+    random, rows = np.random.default_rng(0), [TASK.metrics.index(TASK.metric(name)) for name in COVERED]
     truths, bounds, outcomes = [], [], []
     for _ in range(studies):
         study = Study(scenario, random, resamples)
         (first, truth), (second, other_truth) = study.train(scenario.signal), study.train(scenario.signal)
         better, _ = study.train(scenario.signal + 14 / np.sqrt(scenario.patients))
         low, high = first.interval
-        plain_low, plain_high = interval(first.mean, first.sampling_variance, first.support)
+        plain_low, plain_high = interval(TASK.metrics, first.mean, first.sampling_variance, first.support)
         truths += [truth, other_truth]
         bounds.append([low[rows, OVERALL], high[rows, OVERALL]])
         outcomes.append(

@@ -19,7 +19,7 @@ from medfold.deploy.onnx_graph import assemble, convert, open_session
 from medfold.deploy.onnx_int8 import to_int8
 from medfold.learners.network.model import ModelCard, NetworkModel
 from medfold.models.timing import mean_with_interval, take_turns
-from medfold.store.manifest import Task
+from medfold.tasks import Binary
 
 DEFAULTS = ["compact:28", "mobilenetv3_small_100:224", "efficientformerv2_s2:224", "resnet18:224"]
 
@@ -33,7 +33,7 @@ def random_model(card: ModelCard) -> NetworkModel:
 
 
 def compare(backbone: str, size: int) -> str:
-    card = ModelCard(Model(backbone, False), Task("binary", ("a", "b")), Preprocess(size), 1)
+    card = ModelCard(Model(backbone, False), Binary(("a", "b")).record, Preprocess(size), 1)
     plain, channels_last = random_model(card), random_model(card)
     plain.network.channels_last = False
     plain.network.to(memory_format=plain.network.layout)

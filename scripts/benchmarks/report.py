@@ -9,13 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from medfold.store.manifest import Task
+from medfold.tasks import Multiclass, Multilabel
 
 # The tests' study maker; it trains nothing.
 write_study = runpy.run_path(str(Path(__file__).parents[2] / "tests/report/conftest.py"))["write_study"]
 
-THREE_CLASSES = Task("multiclass", ("normal", "benign", "malignant"))
-FOURTEEN_LABELS = Task("multilabel", tuple(f"finding {number}" for number in range(14)))
+THREE_CLASSES = Multiclass(("normal", "benign", "malignant"))
+FOURTEEN_LABELS = Multilabel(tuple(f"finding {number}" for number in range(14)))
 STUDIES = {
     "600 images, 3 classes, 5 folds": {"task": THREE_CLASSES, "patients": 120, "images": 5, "folds": 5},
     "6,000 images, 2 classes, 5 folds": {"patients": 2000, "folds": 5},

@@ -6,7 +6,7 @@ from medfold.config.schema.frames import Frames
 from medfold.data import rows
 from medfold.data.cases import Cases
 from medfold.data.frames import expand_frames
-from medfold.store.manifest import Task
+from medfold.tasks import Binary
 
 VOLUME = np.random.default_rng(0).integers(0, 256, (30, 8, 8), np.uint8)
 
@@ -17,7 +17,7 @@ def expand(tmp_path):
         if not (tmp_path / "v.npy").exists():
             np.save(tmp_path / "v.npy", volume)
         table = pd.DataFrame({"id": names, "path": [str(tmp_path / name) for name in names], **columns})
-        cases = Cases("test", table, Task("binary", ("a", "b")), unit)
+        cases = Cases("test", table, Binary(("a", "b")), unit)
         return expand_frames(cases, frames or Frames(count=3), tmp_path / "cache")
 
     return run

@@ -7,10 +7,10 @@ import onnx
 import PIL.Image
 import pydicom
 import pytest
+from medfold.evaluation.calibration import Calibration
 
 import medfold
 from medfold.deploy import export, onnx_graph, onnx_input
-from medfold.evaluation.calibration import Calibration
 from medfold.store.unrecorded import unrecorded_files
 
 

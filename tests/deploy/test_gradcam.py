@@ -5,6 +5,7 @@ from torch import nn
 from medfold.config.schema.training import Model
 from medfold.deploy.gradcam import grad_cam
 from medfold.models.classifier import Classifier
+from medfold.tasks import Multilabel, one_of
 
 
 def cornered(count, size):
@@ -43,7 +44,7 @@ def probe(backbone, size):
     ],
 )
 def test_the_corner_lights_up(backbone, size):
-    heat = grad_cam(probe(backbone, size), cornered(4, size)[1::2], torch.tensor([1, 1]), exclusive=True)
+    heat = grad_cam(probe(backbone, size), cornered(4, size)[1::2], torch.tensor([1, 1]), one_of("ab"))
     rows, columns = torch.unravel_index(heat.flatten(1).argmax(dim=1), (size, size))
     assert heat.amax(dim=(1, 2)).tolist() == [1, 1]
     assert rows.max() < size / 2 <= columns.min()
@@ -55,7 +56,7 @@ def test_behind_average_pooling_it_is_the_class_activation_map():
     maps = network.backbone.forward_features((image - network.mean) / network.std)
     weighted = torch.einsum("c,nchw->nhw", network.head.weight[1] - network.head.weight[0], maps)
     expected = nn.functional.interpolate(weighted.relu()[None], 128, mode="bilinear")[0]
-    heat = grad_cam(network, image, torch.tensor([1]), exclusive=True)
+    heat = grad_cam(network, image, torch.tensor([1]), one_of("ab"))
     torch.testing.assert_close(heat, expected / expected.max(), atol=1e-4, rtol=0)
 
 
@@ -68,11 +69,11 @@ def test_padded_strides_do_not_shift_the_peak():
         nn.init.ones_(parameter)
     image = network.mean.expand(1, 1, 64, 64).clone()
     image[..., 22:27, 38:43] = 1
-    heat = grad_cam(network, image, torch.tensor([0]), exclusive=False)
+    heat = grad_cam(network, image, torch.tensor([0]), Multilabel(("a", "b")))
     assert heat[0, 24, 40] == pytest.approx(1)
 
 
 def test_freezing_does_not_change_the_map():
     network, images, classes = probe("compact", 64), cornered(4, 64)[1::2], torch.tensor([1, 1])
-    frozen = grad_cam(network, images, classes, exclusive=True)
-    torch.testing.assert_close(grad_cam(network.requires_grad_(), images, classes, exclusive=True), frozen)
+    frozen = grad_cam(network, images, classes, one_of("ab"))
+    torch.testing.assert_close(grad_cam(network.requires_grad_(), images, classes, one_of("ab")), frozen)

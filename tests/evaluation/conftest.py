@@ -3,16 +3,16 @@ import pytest
 
 from medfold.evaluation.bootstrap import Bootstrap
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.predictions import Predictions, Run, call
+from medfold.evaluation.predictions import Predictions, Run
+from medfold.tasks import Binary
 
 
 def binary_predictions(ill, scores, groups=None, positive=1):
     """Predictions for a binary task in which `scores` are the log-odds of class 1."""
     ill, scores, cases = np.asarray(ill, float), np.asarray(scores, float), np.arange(len(ill))
     log_odds, groups = np.column_stack([-scores, scores]), cases if groups is None else np.asarray(groups)
-    return Predictions(
-        np.column_stack([1 - ill, ill]), log_odds, call(log_odds, True), cases, groups, True, positive
-    )
+    task = Binary(("0", "1"), None if positive is None else str(positive))
+    return Predictions(np.column_stack([1 - ill, ill]), log_odds, task.call(log_odds), cases, groups, task)
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from medfold.evaluation import bootstrap
-from medfold.evaluation.metrics import METRICS, figures, measure, totals
+from medfold.evaluation.metrics import figures, measure, totals
 
-AUC, SENSITIVITY = (METRICS.index("auc"), -1), (METRICS.index("sensitivity"), -1)
+AUC = 0, -1
 
 
 @pytest.fixture
@@ -21,9 +21,9 @@ def patients():
 
 def test_weighting_a_case_equals_repeating_it(binary, patients):
     scored, weights = binary(*patients), np.random.default_rng(1).poisson(1, (80, 3))
-    weighted = figures(totals(scored, partial(bootstrap._tally, weights.astype(np.float32))), scored)
+    weighted = figures(totals(scored, partial(bootstrap._tally, weights.astype(np.float32))), scored.task)
     repeated = [measure(scored.where(np.repeat(scored.cases, column))) for column in weights.T]
-    np.testing.assert_allclose(weighted, np.concatenate(repeated, axis=-1), rtol=1e-4)
+    np.testing.assert_allclose(weighted, np.stack(repeated, axis=-1), rtol=1e-4)
 
 
 def test_copies_of_images_and_of_seeds_do_not_narrow_the_interval(binary, estimate_of, patients):
@@ -52,9 +52,9 @@ def test_resamples_taken_in_blocks_give_the_same_interval(binary, estimate_of, p
 @pytest.mark.parametrize("found", [150, 200])
 def test_a_proportion_of_independent_cases_gets_wilsons_interval(binary, estimate_of, found):
     scores = np.where(np.arange(400) < found, 1, -1)
-    low, high = estimate_of(binary(np.arange(400) < 200, scores), resamples=2000).interval
+    low, high = estimate_of(binary(np.arange(400) < 200, scores), resamples=2000).bounds("sensitivity")
     expected = stats.binomtest(found, 200).proportion_ci(method="wilson")
-    assert (low[SENSITIVITY], high[SENSITIVITY]) == pytest.approx(tuple(expected), abs=0.003)
+    assert (low, high) == pytest.approx(tuple(expected), abs=0.003)
 
 
 def test_seeds_spread_is_shown_apart(binary, estimate_of):
@@ -65,8 +65,8 @@ def test_seeds_spread_is_shown_apart(binary, estimate_of):
 
 def test_a_figure_that_rests_on_one_patient_is_not_certain(binary, estimate_of):
     scored = binary([1, 1, 0, 0, 0], [1, -1, -1, -2, 2], groups=[0, 0, 1, 2, 3])
-    low, high = estimate_of(scored).interval
-    assert (low[SENSITIVITY] < 0.1) and (high[SENSITIVITY] > 0.9)
+    low, high = estimate_of(scored).bounds("sensitivity")
+    assert (low < 0.1) and (high > 0.9)
 
 
 def test_an_undefined_figure_has_no_interval(binary, estimate_of):

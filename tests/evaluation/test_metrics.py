@@ -5,12 +5,15 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit, softmax
 from sklearn import metrics as sk
 
-from medfold.evaluation.metrics import METRICS, measure, score
-from medfold.evaluation.predictions import Predictions, call
+from medfold.evaluation.metrics import measure
+from medfold.evaluation.predictions import Predictions
+from medfold.tasks import Multilabel, one_of
+
+TWO, THREE, FOUR, FINDINGS = one_of("ab"), one_of("abc"), one_of("abcd"), Multilabel(tuple("abc"))
 
 
 def figures(scored):
-    return dict(zip(METRICS, measure(scored)[..., 0], strict=True))
+    return {metric.name: own for metric, own in zip(scored.task.metrics, measure(scored), strict=True)}
 
 
 def binary_reference(truth, log_odds):
@@ -62,7 +65,9 @@ def test_multiclass_figures_equal_scikit_learn():
         "brier": sk.brier_score_loss(truth, probabilities),
         "cross_entropy": sk.log_loss(truth, probabilities),
     }
-    assert {name: score(name, truth, logit(probabilities)) for name in expected} == pytest.approx(expected)
+    assert {name: FOUR.score(name, truth, logit(probabilities)) for name in expected} == pytest.approx(
+        expected
+    )
 
 
 def test_ignored_cells_leave_every_multilabel_figure():
@@ -71,11 +76,11 @@ def test_ignored_cells_leave_every_multilabel_figure():
     log_odds = random.normal(size=truth.shape) + 2 * truth - 1
     truth[random.random(truth.shape) < 0.2] = np.nan
     cases = np.arange(200)
-    found = figures(Predictions(truth, log_odds, call(log_odds, False), cases, cases, exclusive=False))
+    found = figures(Predictions(truth, log_odds, log_odds > 0, cases, cases, FINDINGS))
     labels = [
         binary_reference(t[~np.isnan(t)], z[~np.isnan(t)]) for t, z in zip(truth.T, log_odds.T, strict=True)
     ]
-    for name in METRICS:
+    for name in found:
         expected = [label[name] for label in labels]
         assert found[name] == pytest.approx([*expected, np.mean(expected)]), name
 
@@ -95,6 +100,7 @@ def test_scores_equal_medmnists_evaluator(task, classes):
             (logits + random.normal(size=logits.shape)).argmax(1),
             softmax(logits, axis=1),
         )
+    score = (Multilabel if task.startswith("multi-label") else one_of)(tuple("abcde"[:classes])).score
     assert score("auc", targets, logit(probabilities)) == pytest.approx(getAUC(targets, probabilities, task))
     assert score("accuracy", targets, logit(probabilities)) == pytest.approx(
         getACC(targets, probabilities, task)
@@ -104,13 +110,13 @@ def test_scores_equal_medmnists_evaluator(task, classes):
 @pytest.mark.parametrize("scores", [(0.9, 1.5), (20, 30), (800, 900)])
 def test_log_odds_are_ranked_as_they_are(scores):
     log_odds = np.column_stack([np.negative(scores), scores]).astype(np.float32)
-    assert score("auc", np.array([0, 1]), log_odds) == 1
-    assert score("cross_entropy", np.array([0, 1]), log_odds) < np.inf
+    assert TWO.score("auc", np.array([0, 1]), log_odds) == 1
+    assert TWO.score("cross_entropy", np.array([0, 1]), log_odds) < np.inf
 
 
 def test_an_absent_class_is_undefined_and_leaves_the_mean():
     truth, cases = np.eye(3)[[0, 0, 1, 1]], np.arange(4)
-    found = figures(Predictions(truth, 8 * truth - 4, truth == 1, cases, cases, exclusive=True))
+    found = figures(Predictions(truth, 8 * truth - 4, truth == 1, cases, cases, THREE))
     for name in ("auc", "average_precision", "sensitivity", "f1", "balanced_accuracy"):
         np.testing.assert_equal(found[name], [1, 1, np.nan, 1])
 
@@ -129,7 +135,7 @@ def test_overall_sensitivity_is_the_positive_classs_or_a_mean(binary, positive, 
 
 @pytest.mark.parametrize(("targets", "value"), [([], 0.0), ([1, 1], 1.0), ([0, 1], np.nan)])
 def test_no_cases_one_class_or_nan_scores_are_undefined(targets, value):
-    assert np.isnan(score("auc", np.array(targets, int), np.full((len(targets), 2), value)))
+    assert np.isnan(TWO.score("auc", np.array(targets, int), np.full((len(targets), 2), value)))
 
 
 def test_breastmnist_scores_equal_its_evaluator_with_class_0_positive(real_data, binary):

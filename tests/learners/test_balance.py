@@ -16,9 +16,9 @@ from medfold.learners.network.learner import NetworkLearner
 from medfold.learners.network.model import NetworkModel
 from medfold.learners.network.module import Training
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import Task
+from medfold.tasks import Binary, Multilabel, one_of
 
-TASK = Task("binary", ("well", "ill"), "ill")
+TASK = Binary(("well", "ill"), "ill")
 SMALL = {"model.backbone": "compact", "preprocess.size": 16, "optimizer.lr": 0.003, "train.batch_size": 32}
 
 
@@ -55,7 +55,7 @@ def trainings(monkeypatch):
     [("weights", False), ("oversample", False), ("weights", True), ("undersample", True)],
 )
 def test_a_fifth_ill_gives_a_mean_risk_of_a_fifth(parts, tmp_path, trainings, balance, multilabel):
-    task, folder = Task("multilabel", ("ill",)) if multilabel else TASK, TrialFolder(tmp_path)
+    task, folder = Multilabel(("ill",)) if multilabel else TASK, TrialFolder(tmp_path)
     if multilabel:
         parts = [replace(part, targets=part.targets[:, None].astype("float32")) for part in parts]
     model, record = fit(task, {"train.balance": balance}, *parts[:2], Workplace(folder))
@@ -83,12 +83,15 @@ def test_a_findings_factor_is_the_rise_of_its_odds_in_the_batches(parts, balance
     targets = (np.random.default_rng(0).random((200, 3)) < [0.1, 0.3, 0.6]).astype("float32")
     targets[::9, 1] = np.nan
     train = Train(batch_size=200, balance=balance)
-    batches, drawn = Batches(replace(parts[0], targets=targets), 3, Recipe(train=train), seed=0), []
+    batches, drawn = (
+        Batches(replace(parts[0], targets=targets), one_of("abc"), Recipe(train=train), seed=0),
+        [],
+    )
     for batches.epoch in range(200):
         drawn += [batch[1].numpy() for batch in batches]
     before, after = np.nanmean(targets, axis=0), np.nanmean(np.vstack(drawn), axis=0)
     rise = after / (1 - after) / (before / (1 - before))
-    assert class_weights(targets, 3, train, batches.draws) == pytest.approx(rise, rel=0.03)
+    assert class_weights(targets, one_of("abc"), train, batches.draws) == pytest.approx(rise, rel=0.03)
 
 
 @pytest.mark.parametrize("tilt", [1, 3])
@@ -96,5 +99,5 @@ def test_only_the_tilt_that_a_network_has_is_undone_whatever_the_validation_part
     train, val = np.arange(1000) % 5 // 4, np.arange(4000) % 2
     signal = np.random.default_rng(0).normal(val)
     logits = np.column_stack([0 * signal, signal - 0.5 + np.log(tilt / 4)])
-    assert learnt_weights(np.array([1.0, 3]), logits, val, train) == pytest.approx([1, tilt], rel=0.1)
-    assert learnt_weights(np.array([1.0, 3]), logits[:9], 0 * val[:9], train).tolist() == [1, 3]
+    assert learnt_weights(TASK, np.array([1.0, 3]), logits, val, train) == pytest.approx([1, tilt], rel=0.1)
+    assert learnt_weights(TASK, np.array([1.0, 3]), logits[:9], 0 * val[:9], train).tolist() == [1, 3]

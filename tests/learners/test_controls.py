@@ -8,9 +8,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from medfold.evaluation.arrays import softmax_log_odds
 from medfold.learners.base import Examples
 from medfold.learners.controls import MajorityLearner, ThumbnailLearner
-from medfold.store.manifest import Task
+from medfold.tasks import Binary, Multiclass
 
-TASK = Task("multiclass", ("a", "b", "c"))
+TASK = Multiclass(("a", "b", "c"))
 
 
 @given(arrays(float, st.tuples(st.just(3), st.integers(2, 6)), elements=st.floats(-30, 30)))
@@ -40,6 +40,6 @@ def test_the_thumbnail_control_s_mean_risk_is_the_prevalence(examples_of):
     labelled = Examples(images.ids, images.inputs, np.random.default_rng(0).permutation([1, 0, 0, 0] * 12))
     rows = np.argsort(labelled.targets, kind="stable")
     train, val, test = (labelled.take(rows[start::3]) for start in range(3))
-    model, _ = ThumbnailLearner(Task("binary", ("a", "b"))).fit(train, val, None)
+    model, _ = ThumbnailLearner(Binary(("a", "b"))).fit(train, val, None)
     assert abs(expit(model.predict(test.inputs)[:, 1]).mean() - 0.25) < 0.07
     assert expit(model.lookup.predict(test.inputs)[:, 1]).mean() > 0.35

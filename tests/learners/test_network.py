@@ -14,15 +14,15 @@ from medfold.learners.base import FitFailed, Pruned, Workplace
 from medfold.learners.network.batches import Batches
 from medfold.learners.network.fitting import build_model
 from medfold.learners.network.learner import NetworkLearner
-from medfold.learners.network.losses import create_loss
+from medfold.learners.network.losses import Loss
 from medfold.learners.network.model import NetworkModel
 from medfold.learners.network.module import Training
 from medfold.learners.network.objectives import SemiSupervised
 from medfold.learners.network.stopping import best_epoch, out_of_patience
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import Task
+from medfold.tasks import Binary, Multilabel, one_of
 
-TASK = Task("binary", ("plain", "bright"), "bright")
+TASK = Binary(("plain", "bright"), "bright")
 BASE = {
     "model.backbone": "compact",
     "preprocess.size": 16,
@@ -174,13 +174,15 @@ def test_new_weights_are_not_mixed_with_cached_attention_biases(examples_of):
     ("balance", "counts"), [("none", [32, 16]), ("oversample", [24, 24]), ("undersample", [16, 16])]
 )
 def test_an_epoch_draws_the_classes_as_asked(examples_of, balance, counts):
-    batches = list(Batches(examples_of(16), 2, Recipe(train=Train(batch_size=10, balance=balance)), seed=0))
+    batches = list(
+        Batches(examples_of(16), TASK, Recipe(train=Train(batch_size=10, balance=balance)), seed=0)
+    )
     assert torch.cat([targets for _, targets in batches]).bincount().tolist() == counts
     assert max(len(pixels) for pixels, _ in batches) <= 10
 
 
 def test_class_weights_are_capped():
-    assert create_loss(np.repeat([0, 1, 2], [100, 50, 1]), 3, Train()).weight.tolist() == [1, 2, 3]
+    assert Loss(np.repeat([0, 1, 2], [100, 50, 1]), one_of("abc"), Train()).weights.tolist() == [1, 2, 3]
 
 
 def test_ignored_cells_leave_the_loss():
@@ -189,9 +191,9 @@ def test_ignored_cells_leave_the_loss():
     expected = functional.binary_cross_entropy_with_logits(
         torch.tensor([0.5, -1, 2]), torch.tensor([1.0, 0, 1])
     )
-    assert create_loss(targets, 2, Train(balance="none"))(logits, torch.tensor(targets)) == pytest.approx(
-        expected
-    )
+    assert Loss(targets, Multilabel(("a", "b")), Train(balance="none"))(
+        logits, torch.tensor(targets)
+    ) == pytest.approx(expected)
 
 
 def test_multilabel_training_puts_no_float64_on_the_device(examples_of, tmp_path, monkeypatch):
@@ -206,7 +208,7 @@ def test_multilabel_training_puts_no_float64_on_the_device(examples_of, tmp_path
         return step(self, batch)
 
     monkeypatch.setattr(Training, "training_step", spy)
-    learner = NetworkLearner(recipe({}), Task("multilabel", ("bright", "plain")))
+    learner = NetworkLearner(recipe({}), Multilabel(("bright", "plain")))
     model, _ = learner.fit(examples, examples, Workplace(TrialFolder(tmp_path)))
     assert types == {torch.uint8, torch.float32, torch.int64}
     assert ((model.predict(examples.inputs) > 0) == examples.targets).all()
@@ -219,7 +221,7 @@ def test_sscl_learns_from_few_labels(examples_of, val, tmp_path, contrast, multi
     few, rest = examples_of(16).take(np.arange(6)), examples_of(16).inputs.take(np.arange(6, 36))
     task, known = TASK, val
     if multilabel:
-        task = Task("multilabel", TASK.classes)
+        task = Multilabel(TASK.classes)
         few, known = (replace(part, targets=np.eye(2, dtype="float32")[part.targets]) for part in (few, val))
     settings = {"sscl.enabled": True, "sscl.contrast": contrast, "train.labelled_share": 0.125}
     learner = NetworkLearner(recipe(settings), task, unlabelled=rest)
@@ -229,7 +231,7 @@ def test_sscl_learns_from_few_labels(examples_of, val, tmp_path, contrast, multi
 
 def test_the_triplet_loss_equals_pytorch_s():
     anchors, candidates = functional.normalize(torch.randn(2, 2, 8), dim=2)
-    objective = SemiSupervised(recipe({"sscl.contrast": "triplet", "sscl.margin": 1.5}), None, 4, 2)
+    objective = SemiSupervised(recipe({"sscl.contrast": "triplet", "sscl.margin": 1.5}), None, 4, TASK)
     expected = functional.triplet_margin_loss(anchors, candidates, candidates.flip(0), 1.5, reduction="none")
     assert torch.allclose(objective._contrast(anchors, candidates, torch.arange(2)), expected, atol=1e-4)
 
@@ -257,7 +259,7 @@ def test_class_weights_put_no_float64_on_the_device(fit, monkeypatch):
     monkeypatch.setattr(Training, "training_step", spy)
     fit({"train.epochs": 1})
     assert types == {torch.uint8, torch.float32, torch.int64}
-    assert create_loss(np.array([0, 0, 1]), 2, Train()).weight.dtype == torch.float32
+    assert Loss(np.array([0, 0, 1]), TASK, Train()).weights.dtype == torch.float32
 
 
 def test_three_cases_on_two_processes_are_scored_once_each(examples_of, tmp_path):

@@ -14,14 +14,14 @@ from medfold.errors import UserError
 from medfold.learners.network.model import ModelCard, NetworkModel
 from medfold.models.backbones import create_backbone
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import Task
+from medfold.tasks import Binary
 
 pytestmark = pytest.mark.filterwarnings("ignore:The default weight initialization")
 IMAGES = torch.rand(2, 3, 80, 80, generator=torch.Generator().manual_seed(0))
 
 
 def build(backbone, pretrained):
-    card = ModelCard(Model(backbone, pretrained), Task("binary", ("a", "b")), Preprocess(80), 3)
+    card = ModelCard(Model(backbone, pretrained), Binary(("a", "b")).record, Preprocess(80), 3)
     return NetworkModel(card.build().eval(), card)
 
 

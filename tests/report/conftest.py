@@ -9,9 +9,10 @@ from medfold.config.schema.split import Split
 from medfold.config.schema.training import Augment, Model, Optimizer, Train
 from medfold.store.csv import write_csv
 from medfold.store.folder import StudyFolder
-from medfold.store.manifest import DataRecord, Finding, Manifest, Task, TrialEntry, TrialRecord, Variant
+from medfold.store.manifest import DataRecord, Finding, Manifest, TrialEntry, TrialRecord, Variant
+from medfold.tasks import Binary
 
-BINARY = Task("binary", ("benign", "malignant"), "malignant")
+BINARY = Binary(("benign", "malignant"), "malignant")
 
 
 def made_up_cases(task, patients, images, random):
@@ -19,7 +20,7 @@ def made_up_cases(task, patients, images, random):
     names = [f"PT{number:05}" for number in patient]
     cases = pd.DataFrame({"id": [f"scans/{name}/{row}.png" for row, name in enumerate(names)]})
     cases = cases.assign(patient=names, group=names, unit=names)
-    if task.multilabel:
+    if task.kind == "multilabel":
         truth = (random.random((patients, len(task.classes))) < 0.3)[patient].astype(float)
         truth[random.random(truth.shape) < 0.05] = np.nan
         cases[[f"label_{name}" for name in task.classes]] = truth
@@ -82,7 +83,7 @@ def write_study(
                 entries.append(TrialEntry(name, fold, seed, f"{owner}-{fold}-{seed}", state))
                 if state == "done" and name != "selected":
                     logits = (skill * truth + difficulty + random.normal(size=truth.shape)) * (skill > 0)
-                    log_odds = logits - skill / 2 if task.multilabel else as_log_odds(logits)
+                    log_odds = logits - skill / 2 if task.kind == "multilabel" else as_log_odds(logits)
                     write_trial(folder.trial(entries[-1].folder), task, cases, parts, log_odds, control)
 
     write_csv(path / "cases.csv", cases)
@@ -91,7 +92,7 @@ def write_study(
     data = DataRecord(
         "made-up",
         f"fingerprint{data_seed}",
-        task,
+        task.record,
         unit="patient",
         clinical=("Patient Age", "Gender"),
         findings=(Finding("duplicates", "4 near-duplicate images were kept in one part.", "handled"),),

@@ -8,12 +8,11 @@ import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 from medfold.evaluation.decision import Decision
-from medfold.evaluation.predictions import call
 from medfold.report.build import build_report
 from medfold.store.csv import read_csv
-from medfold.store.manifest import Task
+from medfold.tasks import Multiclass, Multilabel
 
-HOSTILE = Task("multiclass", ("=1+1", "<b>x</b>", "a_b & 5% $x^$", "../胸"))
+HOSTILE = Multiclass(("=1+1", "<b>x</b>", "a_b & 5% $x^$", "../胸"))
 WITH_PATH = "pretrained=/home/someone/w.pt"
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -36,7 +35,7 @@ def sweep(make_study):
 @pytest.fixture(scope="module")
 def labels(make_study):
     study = make_study(
-        task=Task("multilabel", ("mass", "all", "edema")),
+        task=Multilabel(("mass", "all", "edema")),
         folds=1,
         images=1,
         patients=150,
@@ -145,8 +144,8 @@ def test_the_stored_decision_reproduces_the_predictions(labels):
     decisions = msgspec.json.decode((labels.path / "decisions.json").read_bytes(), type=dict[str, Decision])
     stored = labels.trial("0-0-0").predictions().set_index("id").filter(like="logit_")
     written = read(labels, "predictions").query("variant == 'compact'").set_index("id").loc[stored.index]
-    log_odds = decisions["0-0-0"].apply(stored.to_numpy(), exclusive=False)
-    called = call(log_odds, False, np.array(decisions["0-0-0"].thresholds["image"]))
+    log_odds = stored.to_numpy() / decisions["0-0-0"].temperature
+    called = log_odds > decisions["0-0-0"].thresholds["image"]
     assert decisions["0-0-0"].temperature != 1
     np.testing.assert_allclose(written.filter(like="logit_"), log_odds)
     np.testing.assert_array_equal(written.filter(like="predicted_"), called)

@@ -26,9 +26,10 @@ from medfold.report.tables.scores import main_table
 from medfold.report.tables.subgroups import subgroups_table
 from medfold.store.csv import write_csv
 from medfold.store.folder import StudyFolder
-from medfold.store.manifest import DataRecord, Manifest, Task, TrialEntry, TrialRecord, Variant
+from medfold.store.manifest import DataRecord, Manifest, TrialEntry, TrialRecord, Variant
+from medfold.tasks import Binary, Multiclass
 
-BINARY, THREE = Task("binary", ("well", "ill"), "ill"), Task("multiclass", ("a", "b", "c"))
+BINARY, THREE = Binary(("well", "ill"), "ill"), Multiclass(("a", "b", "c"))
 
 
 def people(labels, images=1, task=BINARY, **columns):
@@ -73,7 +74,9 @@ def results_of(tmp_path_factory):
         manifest = Manifest(
             command="",
             packages={},
-            data=DataRecord("made-up", "", task, "patient", rule, clinical=tuple(cases.filter(["Sex"]))),
+            data=DataRecord(
+                "made-up", "", task.record, "patient", rule, clinical=tuple(cases.filter(["Sex"]))
+            ),
             split=Split(method),
             evaluation=Evaluation(resamples=100, **chosen),
             variants=tuple(Variant(name, "model", recipe) for name, recipe in recipes.items()),
@@ -170,7 +173,7 @@ def test_few_positives_cannot_support_a_target_and_the_final_model_uses_all_fold
     assert "hold 10 positive patients. So few cannot support" in " ".join(answer(results))
     assert "cannot support" in " ".join(main_table(results).notes)
     final = results.decisions["final net"]
-    called = final.apply(binary(scores), True)[:, 1] > final.thresholds["image"][1]
+    called = BINARY.calibrate(binary(scores), final)[:, 1] > final.thresholds["image"][1]
     assert called[ill == 1].sum() == 48  # The fewest of all 50 that reach 0.95.
 
 

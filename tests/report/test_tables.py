@@ -17,7 +17,8 @@ from medfold.report.tables.differences import ablation_table, controls_table
 from medfold.report.tables.scores import folds_table, main_table, metrics_table
 from medfold.report.text import without_paths
 from medfold.store.csv import write_csv
-from medfold.store.manifest import Candidate, Task
+from medfold.store.manifest import Candidate
+from medfold.tasks import Binary
 
 
 def records(table):
@@ -62,7 +63,7 @@ def test_the_main_table_fits_a_terminal(make_study):
 
 
 def test_without_a_positive_class_neither_is_named(make_study):
-    results = load_results(make_study(task=Task("binary", ("left", "right"))))
+    results = load_results(make_study(task=Binary(("left", "right"))))
     table = main_table(results)
     assert "Sens." not in table.header
     assert "positive class is" not in " ".join(table.notes)

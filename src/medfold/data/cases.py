@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from medfold.store.manifest import Finding, Task
+from medfold.store.manifest import Finding
+from medfold.tasks import Task
 
 EXTERNAL = "external_"
 SUBSET = "subset"

@@ -9,10 +9,11 @@ import pandas as pd
 
 from medfold.config.schema.dataset import Labels
 from medfold.data.cases import Cases, text_column
-from medfold.data.labels import label_columns
 from medfold.data.text import column_key, key, natural_order, unify
 from medfold.errors import UserError, first_few, suggest
-from medfold.store.manifest import Finding, Task
+from medfold.evaluation.arrays import any_of
+from medfold.store.manifest import Finding
+from medfold.tasks import Task, one_of
 
 MAX_CLASSES = 1000
 NO_FINDING = {"nofinding", "nofindings", "none", "normal", "healthy"}
@@ -36,33 +37,28 @@ def choose_classes(cases: Cases, labels: Labels) -> Cases:
     renamed = renamed[renamed.isin(kept) & ~renamed.isin(dropped)]
     if renamed.empty:
         raise UserError("dataset.labels.keep and dataset.labels.drop leave no class. Keep at least two.")
-    if cases.task.multilabel:
-        cases = _rename_findings(cases, renamed)
-        return _any_finding(cases) if labels.any_finding else cases
-    if labels.any_finding:
-        renamed = renamed.map(lambda name: "normal" if column_key(name) in NO_FINDING else "abnormal")
-    table = cases.table.assign(label=cases.table["label"].map(renamed)).dropna(subset="label")
-    positive = renamed.get(cases.task.positive) if renamed.nunique() == 2 else None
-    return replace(cases, table=table, task=single_label_task(renamed.unique(), positive))
+    names = tuple(renamed.unique())
+    task = cases.task.with_classes(names, _disease(names) or renamed.get(cases.task.positive))
+    cases = replace(cases, table=cases.task.relabelled(cases.table, renamed.to_dict(), task), task=task)
+    return _any_finding(cases) if labels.any_finding else cases
 
 
 def settle_task(cases: Cases, labels: Labels) -> Cases:
     """Check that the main data poses a task that can be learnt, and name its positive class."""
     task = cases.task
-    if len(task.classes) < 2 and not task.multilabel:
+    if not task.learnable(len(task.classes)):
         raise UserError(
             f"All images have one class, {task.classes[0]}, and at least two are needed. "
             "dataset.root must hold the class folders, or dataset.columns.label must name the labels."
         )
     if labels.positive is not None:
-        if task.kind != "binary":
-            raise UserError(
-                f"dataset.labels.positive needs two classes, but the task is {task.kind}. Remove it."
-            )
-        task = Task(task.kind, task.classes, _known(labels.positive, task.classes, "positive"))
-    supplied = text_column(cases.table, "partition")
-    if not task.multilabel and (supplied == "train").any():
-        require_known(task.classes, cases.table["label"][supplied == "train"].unique(), "dataset")
+        task = task.with_positive(_known(labels.positive, task.classes, "positive"))
+    if len(train := cases.table[text_column(cases.table, "partition") == "train"]):
+        trained = [task.classes[column] for column in np.flatnonzero(task.strata(train).any(axis=0))]
+        if len(task.relabelled(cases.table, dict(zip(trained, trained, strict=True)), task)) < len(
+            cases.table
+        ):
+            require_known(task.classes, trained, "dataset")
     return replace(cases, task=task)
 
 
@@ -77,11 +73,9 @@ def require_known(found: Iterable[str], trained: Sequence[str], setting: str) ->
         )
 
 
-def single_label_task(classes: Iterable[str], positive: str | None = None) -> Task:
+def single_label_task(classes: Iterable[str]) -> Task:
     names = tuple(classes)
-    return (
-        Task("binary", names, _disease(names) or positive) if len(names) == 2 else Task("multiclass", names)
-    )
+    return one_of(names, _disease(names))
 
 
 def sorted_classes(names: Iterable[str]) -> tuple[str, ...]:
@@ -106,6 +100,8 @@ def _severity(name: str) -> int:
 
 def _disease(pair: tuple[str, ...]) -> str | None:
     """The class that stands for disease, if the two names tell."""
+    if len(pair) != 2:
+        return None
     if set(pair) == {"0", "1"}:
         return "1"
     first, second = map(_severity, pair)
@@ -121,30 +117,16 @@ def _known(name: str, classes: Iterable[str], setting: str) -> str:
     return by_key[key(name)]
 
 
-def _rename_findings(cases: Cases, renamed: pd.Series) -> Cases:
-    merged = {
-        f"label_{new}": _any_of(cases.table[[f"label_{old}" for old in renamed.index[renamed == new]]])
-        for new in renamed.unique()
-    }
-    table = cases.table.drop(columns=label_columns(cases.task)).assign(**merged)
-    return replace(cases, table=table, task=Task("multilabel", tuple(renamed.unique())))
-
-
 def _any_finding(cases: Cases) -> Cases:
     """Normal against abnormal. An image whose only possible findings are ignored cells is left out."""
-    cells = cases.table[label_columns(cases.task)]
+    truth = cases.task.truth(cases.task.targets(cases.table))
     says_normal = np.array([column_key(name) in NO_FINDING for name in cases.task.classes])
-    abnormal = _any_of(cells.loc[:, ~says_normal])
-    abnormal = abnormal.mask(abnormal.isna() & (cells.loc[:, says_normal] == 1).any(axis=1), 0)
-    table = cases.table.drop(columns=cells.columns).assign(label=abnormal.map({0: "normal", 1: "abnormal"}))
+    abnormal = pd.Series(any_of(truth[:, ~says_normal]), cases.table.index)
+    abnormal = abnormal.mask(abnormal.isna() & (truth[:, says_normal] == 1).any(axis=1), 0)
+    labels = abnormal.map({0: "normal", 1: "abnormal"})
+    table = cases.table.drop(columns=cases.task.label_columns).assign(label=labels).dropna(subset="label")
     findings = cases.findings
     if unsure := abnormal.isna().sum():
         message = f"Images left out as neither surely normal nor surely abnormal: {unsure:,}."
         findings = (*findings, Finding("uncertain", message, "handled"))
-    task = Task("binary", ("normal", "abnormal"), "abnormal")
-    return replace(cases, table=table.dropna(subset="label"), task=task, findings=findings)
-
-
-def _any_of(cells: pd.DataFrame) -> pd.Series:
-    """1 if any cell is 1, 0 if all are 0, and otherwise not known."""
-    return cells.sum(axis=1, skipna=False).mask((cells == 1).any(axis=1), 1.0)
+    return replace(cases, table=table, task=single_label_task(("normal", "abnormal")), findings=findings)

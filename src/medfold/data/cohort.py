@@ -15,7 +15,7 @@ from medfold.data.audit.groups import Grouping, group_images
 from medfold.data.audit.page import duplicates_page
 from medfold.data.audit.shortcuts import check_shortcuts
 from medfold.data.cases import REGION, Cases, is_external, text_column
-from medfold.data.labels import label_columns, label_texts, memberships
+from medfold.data.labels import label_texts
 from medfold.data.pixels import Decoded, Pixels
 from medfold.data.splits.check import check_folds
 from medfold.data.splits.methods import LEFT_OUT, make_folds, resolve
@@ -23,6 +23,7 @@ from medfold.data.units import settle_unit
 from medfold.store.csv import write_csv
 from medfold.store.files import digest, write_text
 from medfold.store.manifest import DataRecord, Finding
+from medfold.tasks import Task, task_of
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,13 @@ class Cohort:
     thumbnails: Pixels | None
     """None for a table of features."""
 
+    @property
+    def task(self) -> Task:
+        return task_of(self.record.task)
+
     def write(self, folder: Path) -> None:
         """Write cases.csv, splits.csv, audit.csv and duplicates.html."""
-        audit, labels = self._audit_table(), label_columns(self.record.task)
+        audit, labels = self._audit_table(), self.task.label_columns
         write_csv(folder / "audit.csv", audit)
         columns = ["id", "patient", "group", *labels, "unit", "site", "partition", *self.record.clinical]
         write_csv(folder / "cases.csv", self.table.filter(dict.fromkeys(columns)))
@@ -59,7 +64,7 @@ class Cohort:
         return audit.assign(
             id=text_column(images, "id"),
             patient=text_column(images, "patient"),
-            label=label_texts(images, self.record.task),
+            label=label_texts(images, self.task),
             partition=text_column(images, "partition"),
         )
 
@@ -80,7 +85,7 @@ def build_cohort(cases: Cases, decoded: Decoded | None, dataset: Dataset, split:
     cases, own = replace(cases, table=table), replace(cases, table=table.iloc[main])
 
     together = np.arange(len(table)) if split.by_image else everything.groups
-    classes = memberships(table, cases.task)
+    classes = cases.task.strata(table)
     folds = make_folds(table, together, classes, split)
     rare_classes = check_folds(folds, together, classes, cases.task)
 
@@ -95,7 +100,7 @@ def build_cohort(cases: Cases, decoded: Decoded | None, dataset: Dataset, split:
     record = DataRecord(
         name=cases.name,
         fingerprint=_fingerprint(cases, facts),
-        task=cases.task,
+        task=cases.task.record,
         unit=cases.unit,
         unit_label=dataset.unit_label,
         clinical=cases.clinical,
@@ -130,10 +135,10 @@ def _splits_table(ids: pd.Series, folds: list[np.ndarray]) -> pd.DataFrame:
 
 
 def _fingerprint(cases: Cases, facts: pd.DataFrame) -> str:
-    columns = ["id", *label_columns(cases.task), "patient", "unit", "site", "partition", *REGION]
+    columns = ["id", *cases.task.label_columns, "patient", "unit", "site", "partition", *REGION]
     hashes = facts[["mask_digest"]].assign(digest=facts["digest"] + facts["header_digest"])
     content = cases.table.filter(columns).to_dict("list") | hashes.to_dict("list")
-    return digest(cases.task, content)
+    return digest(cases.task.record, content)
 
 
 def _caveats(main: Cases, split: Split) -> list[str]:

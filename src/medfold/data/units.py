@@ -18,7 +18,7 @@ _RULES = "dataset.unit_label=majority (the commonest label) or dataset.unit_labe
 
 def settle_unit(cases: Cases, dataset: Dataset) -> Cases:
     """Pool by the named unit, else by patient, else by volume, and only where each has one label."""
-    if dataset.unit_label == "any" and not cases.task.multilabel and cases.task.positive is None:
+    if dataset.unit_label == "any" and not cases.task.has_findings:
         raise UserError(
             "dataset.unit_label=any needs findings, or two classes of which one is dataset.labels.positive. "
             "Name the positive class, or use dataset.unit_label=majority."

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from medfold.data.labels import targets
 from medfold.deploy.inputs import read_inputs
 from medfold.deploy.kinds import KINDS, learner_of
 from medfold.deploy.overlap import overlap_table
@@ -15,7 +14,6 @@ from medfold.deploy.score import score
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few, suggest
 from medfold.evaluation.arrays import sigmoid
-from medfold.evaluation.predictions import call
 from medfold.report.formats.write import write_table
 from medfold.report.table import Table
 from medfold.store.csv import write_csv
@@ -56,7 +54,7 @@ def held_out_cases(trained: Trained, target: str | None) -> pd.DataFrame:
         stored = member.trials[0].predictions().query("part == 'test'")
         cases = known.loc[stored["id"]].reset_index()
         log_odds = member.combine(stored.drop(columns=["part", "id"]).to_numpy()[np.newaxis])
-        verdicts = _verdicts(member, log_odds, target, targets(cases, trained.task))
+        verdicts = _verdicts(member, log_odds, target, trained.task.targets(cases))
         origin = {"fold": member.entries[0].fold, "seed": member.entries[0].seed, "trial": number}
         tables.append(cases[["id", "patient", "group"]].assign(**origin).join(verdicts))
     cases = pd.concat(tables).drop_duplicates("id").sample(frac=1, random_state=0)
@@ -78,28 +76,25 @@ def new_cases(
 
 
 def _verdicts(
-    trained: Trained, log_odds: np.ndarray, target: str | None, truth: np.ndarray | None = None
+    trained: Trained, log_odds: np.ndarray, target: str | None, targets: np.ndarray | None = None
 ) -> pd.DataFrame:
     """The class to explain is the target, else the one predicted, else the likeliest finding."""
     task, thresholds, rows = trained.task, trained.thresholds(), np.arange(len(log_odds))
     if target is not None and target not in task.classes:
         raise UserError(f"The study has no class {target}. {suggest(target, task.classes)}")
-    names = np.array(task.classes, dtype=object)
-    first = call(log_odds, True, thresholds).argmax(axis=1)
-    explained = first if target is None else np.full(len(rows), task.classes.index(target))
-
-    def finding(present: np.ndarray) -> np.ndarray:
-        return np.where(present, names[explained], "no " + names[explained])
-
-    predicted = (
-        finding(call(log_odds, False, thresholds)[rows, explained]) if task.multilabel else names[first]
+    explained = task.leading(log_odds, thresholds)
+    if target is not None:
+        explained[:] = task.classes.index(target)
+    table = pd.DataFrame(
+        {
+            "predicted": task.names(task.call(log_odds, thresholds), explained),
+            "explained": np.array(task.classes, dtype=object)[explained],
+            "probability": sigmoid(log_odds[rows, explained]),
+        }
     )
-    table = pd.DataFrame({"predicted": predicted, "explained": names[explained]})
-    table["probability"] = sigmoid(log_odds[rows, explained])
-    if truth is None:
-        return table
-    table.insert(0, "label", finding(truth[rows, explained] == 1) if task.multilabel else names[truth])
-    table["outcome"] = np.where(table["label"] == table["predicted"], "right", "wrong")
-    if task.multilabel:
-        table.loc[np.isnan(truth[rows, explained]), ["label", "outcome"]] = "unknown", "unlabelled"
+    if targets is not None:
+        truth = task.truth(targets)
+        table.insert(0, "label", task.names(truth, explained))
+        outcome = np.where(table["label"] == table["predicted"], "right", "wrong")
+        table["outcome"] = np.where(np.isnan(truth[rows, explained]), "unlabelled", outcome)
     return table

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from medfold.errors import UserError
 from medfold.models.classifier import Classifier
+from medfold.tasks import Task
 
 FINE_ENOUGH = 4
 """A coarser grid, such as the last of a network for 224 pixels on a 28-pixel image, points at nothing."""
@@ -19,11 +20,11 @@ _ATTENTION = re.compile("attention|attn", re.IGNORECASE)
 
 
 @torch.enable_grad()
-def grad_cam(network: Classifier, images: Tensor, classes: Tensor, exclusive: bool) -> Tensor:
+def grad_cam(network: Classifier, images: Tensor, classes: Tensor, task: Task) -> Tensor:
     """For each image, where it raises its class's log-odds: (n, size, size), at most 1, or all 0."""
     with _recording(network.backbone) as outputs:
         logits = network(images.detach().requires_grad_())  # so that frozen layers have gradients too
-    score = _log_odds(logits, classes, exclusive).sum()
+    score = _log_odds(logits, classes, task).sum()
     grids = [output for output in outputs if _is_grid(output, len(images))]
     last = _last_that_counts(score, grids)
     if last.ndim == 4:
@@ -82,10 +83,12 @@ def _enlarge(heat: Tensor, size: int, from_first_pixel: bool) -> Tensor:
     return functional.pad(large[..., shift:, shift:], (0, shift, 0, shift), mode="replicate")[:, 0]
 
 
-def _log_odds(logits: Tensor, classes: Tensor, exclusive: bool) -> Tensor:
+def _log_odds(logits: Tensor, classes: Tensor, task: Task) -> Tensor:
     """A softmax learns only differences between logits, so a logit by itself would mislead."""
-    own = logits.gather(1, classes[:, None])[:, 0]
-    return own - logits.scatter(1, classes[:, None], -math.inf).logsumexp(dim=1) if exclusive else own
+    outcomes = torch.as_tensor(task.outcomes, dtype=logits.dtype, device=logits.device)
+    answers, own = torch.tensordot(logits, outcomes, 1), outcomes[classes].bool()
+    rivals = own.any(dim=2, keepdim=True) & ~own
+    return answers[own] - answers.masked_fill(~rivals, -math.inf).logsumexp(dim=(1, 2))
 
 
 def _is_grid(values: Tensor, batch: int) -> bool:

@@ -77,7 +77,7 @@ def _panels(models: list[NetworkModel], cases: pd.DataFrame) -> Iterator[tuple[i
                 to_images(pixels.to(device)),
                 torch.tensor(classes[list(read)].tolist(), device=device),
             )
-            maps = [grad_cam(model.network, images, wanted, not card.task.multilabel) for model in models]
+            maps = [grad_cam(model.network, images, wanted, card.task) for model in models]
             for (number, view), heat in zip(read.items(), scaled(torch.stack(maps).mean(0)), strict=True):
                 yield number, Panel(*view, heat.cpu().numpy().copy())
 

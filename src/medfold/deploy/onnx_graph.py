@@ -17,38 +17,26 @@ from torch import Tensor, nn
 from medfold.deploy.onnx_input import resizing
 from medfold.errors import UserError, import_extra
 from medfold.evaluation.arrays import sigmoid
-from medfold.evaluation.calibration import Calibration
-from medfold.evaluation.decision import Decision
+from medfold.evaluation.decision import Calibration, Decision
 from medfold.learners.network.model import ModelCard, NetworkModel
 from medfold.report.cohort import IMAGE
 
 OPSET = 20
 """The first with GELU."""
-_CALL_CLASS = """
-    probabilities = Softmax(logits)
-    margins = Div(probabilities, thresholds)
-    predicted = ArgMax<axis=1, keepdims=0>(margins)"""
-_CALL_FINDINGS = """
-    pairs = Softmax(logits)
-    present = Constant<value_int=1>()
-    probabilities = Gather<axis=2>(pairs, present)
-    predicted = Greater(probabilities, thresholds)"""
 
 
 class _Calibrated(nn.Module):
     def __init__(self, model: NetworkModel, calibration: Calibration) -> None:
         super().__init__()
-        self.network, self.multilabel = model.network, model.card.task.multilabel
-        self.temperature, self.offsets = calibration.temperature, torch.tensor(calibration.offsets or 0.0)
+        self.network, self.temperature = model.network, calibration.temperature
+        self.offsets = torch.tensor(calibration.offsets or 0.0)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        logits = self.network(pixels) / self.temperature + self.offsets
-        # A finding becomes two classes, since 32 bits keep a probability near 0 but not one near 1.
-        return (torch.stack([0 * logits, logits], dim=-1) if self.multilabel else logits).softmax(dim=-1)
+        return self.network(pixels) / self.temperature + self.offsets
 
 
 def convert(model: NetworkModel, calibration: Calibration) -> onnx.ModelProto:
-    """One network, from `pixels` as PyTorch takes them to its calibrated `probabilities`."""
+    """One network, from `pixels` as PyTorch takes them to its calibrated `logits`."""
     card = model.card
     module = _Calibrated(model, calibration).eval()
     example = torch.zeros(2, card.channels, card.size, card.size)
@@ -59,7 +47,7 @@ def convert(model: NetworkModel, calibration: Calibration) -> onnx.ModelProto:
                 module,
                 (example,),
                 input_names=["pixels"],
-                output_names=["probabilities"],
+                output_names=["logits"],
                 opset_version=OPSET,
                 dynamo=True,
                 dynamic_shapes=({0: torch.export.Dim("batch")},),
@@ -86,32 +74,43 @@ def resizer(card: ModelCard) -> onnx.ModelProto:
 
 def assemble(members: list[onnx.ModelProto], card: ModelCard, decision: Decision) -> onnx.ModelProto:
     """Resizing and scaling before the members; their mean, its calibration and its calls behind them."""
-    classes, multilabel = len(card.task.classes), card.task.multilabel
-    shown = f"bool[batch, {classes}]" if multilabel else "int64[batch]"
+    outcomes, (call_type, call) = card.task.outcomes, card.task.onnx_call
+    classes, questions, answers = outcomes.shape
+    each = (
+        f"flat{n} = MatMul(m{n}_logits, spread) asked{n} = Reshape(flat{n}, layout) p{n} = Softmax(asked{n})"
+        for n in range(len(members))
+    )
     whole = onnx.parser.parse_model(f"""
         <ir_version: 10, opset_import: ["": {OPSET}], producer_name: "medfold">
         classifier (uint8[batch, height, width, {card.channels}] image)
-            => (float[batch, {classes}] probabilities, {shown} predicted)
+            => (float[batch, {classes}] probabilities, {call_type} predicted)
+        <int64[3] layout = {{-1, {questions}, {answers}}}>
         {{
             {resizing(card.size)}
-            mean = Mean({", ".join(f"m{n}_probabilities" for n in range(len(members)))})
+            {" ".join(each)}
+            mean = Mean({", ".join(f"p{n}" for n in range(len(members)))})
             floored = Max(mean, tiny)
             logs = Log(floored)
             tempered = Div(logs, temperature)
             logits = Add(tempered, offsets)
-            {_CALL_FINDINGS if multilabel else _CALL_CLASS}
+            calibrated = Softmax(logits)
+            flat = Flatten(calibrated)
+            probabilities = MatMul(flat, gather)
+            {call}
         }}""")
     graph = whole.graph
-    offsets = np.array(decision.offsets or [0] * classes)
     constants = {
+        # Each answer gets a probability of its own, since 32 bits keep one near 0 but not one near 1.
+        "spread": outcomes.reshape(classes, -1),
+        "gather": outcomes.reshape(classes, -1).T,
         "tiny": np.finfo(np.float32).tiny,
         "temperature": decision.temperature,
-        "offsets": np.outer(offsets, [0, 1]) if multilabel else offsets,
+        "offsets": np.tensordot(decision.offsets or [0] * classes, outcomes, 1),
         "thresholds": sigmoid(np.array(decision.thresholds[IMAGE])),
     }
     for name, value in constants.items():
         graph.initializer.append(onnx.numpy_helper.from_array(np.array(value, np.float32), name))
-    behind = len(graph.node) - [node.op_type for node in graph.node].index("Mean")
+    behind = len(graph.node) - [node.output[0] for node in graph.node].index("flat0")
     for number, member in enumerate(members):
         inner = onnx.compose.add_prefix_graph(member.graph, f"m{number}_")
         graph.initializer.extend(inner.initializer)

@@ -10,15 +10,11 @@ import onnx
 import pandas as pd
 import torch
 
-from medfold.data.labels import targets
 from medfold.deploy.networks import card_of
 from medfold.deploy.onnx_graph import open_session, quiet, runtime
 from medfold.deploy.pixels import read_pixels
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
-from medfold.evaluation.arrays import softmax_log_odds
-from medfold.evaluation.metrics import score
-from medfold.evaluation.predictions import call
 from medfold.learners.network.batches import to_images
 from medfold.report.table import Table
 from medfold.report.text import number
@@ -41,14 +37,14 @@ def quantise(
 
     sessions = open_session(exact), open_session(small)
     outputs = [[session.run(None, feed)[0] for session in sessions] for feed in _batches(member, val)]
-    before, after = (_log_odds(np.concatenate(own)) for own in zip(*outputs, strict=True))
-    truth = targets(val, member.task)
+    before, after = (member.task.log_odds(np.concatenate(own)) for own in zip(*outputs, strict=True))
+    truth = member.task.targets(val)
     figures: dict[str, float] = {"fold": member.entries[0].fold, "images": len(val)}
     for metric in ("auc", "accuracy"):
         figures[metric], figures[f"{metric}_int8"] = (
-            float(score(metric, truth, odds)) for odds in (before, after)
+            member.task.score(metric, truth, odds) for odds in (before, after)
         )
-    calls = [call(odds, not member.task.multilabel, member.thresholds()) for odds in (before, after)]
+    calls = [member.task.call(odds, member.thresholds()) for odds in (before, after)]
     return small, figures | {"changed": int((calls[0] != calls[1]).any(axis=1).sum())}
 
 
@@ -96,9 +92,3 @@ def to_int8(exact: onnx.ModelProto, feeds: Iterator[dict[str, np.ndarray]]) -> o
             reduce_range=True,
         )
         return onnx.load(target)
-
-
-def _log_odds(probabilities: np.ndarray) -> np.ndarray:
-    tiny = np.finfo(np.float32).tiny
-    logs = np.log(np.maximum(probabilities, tiny))
-    return logs[..., 1] - logs[..., 0] if logs.ndim == 3 else softmax_log_odds(logs)

@@ -14,9 +14,6 @@ from medfold.deploy.output import csv_output
 from medfold.deploy.score import score
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
-from medfold.evaluation.arrays import sigmoid
-from medfold.evaluation.pooling import pool_log_odds
-from medfold.evaluation.predictions import call
 from medfold.report.cohort import IMAGE
 from medfold.report.text import describe_cutoffs
 from medfold.store.csv import write_csv
@@ -25,6 +22,7 @@ from medfold.store.publish import publish
 from medfold.study.claim import AUDIT_FILES, STUDY_FILES
 from medfold.study.observer import Observer
 from medfold.study.trials import slug
+from medfold.tasks.pooling import pool_log_odds
 
 UNUSUAL = "unlike the training images"
 
@@ -79,17 +77,7 @@ def _tables(trained: Trained, cases: pd.DataFrame, observer: Observer) -> dict[s
 
 def _answers(trained: Trained, log_odds: np.ndarray, level: str) -> pd.DataFrame:
     """The columns that a study's predictions.csv has."""
-    task = trained.task
-    called = call(log_odds, not task.multilabel, trained.thresholds(level))
-
-    def by_class(prefix: str, values: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in task.classes])
-
-    if task.multilabel:
-        calls = by_class("predicted", called).astype("Int8")
-    else:
-        calls = pd.DataFrame({"predicted": np.array(task.classes, dtype=object)[called.argmax(axis=1)]})
-    return pd.concat([calls, by_class("prob", sigmoid(log_odds)), by_class("logit", log_odds)], axis=1)
+    return trained.task.prediction_table(log_odds, trained.task.call(log_odds, trained.thresholds(level)))
 
 
 def _pool(
@@ -99,7 +87,7 @@ def _pool(
     task, rule, known = trained.task, trained.manifest.data.unit_label, units != ""
     table = pd.DataFrame({"images": read, "unreadable": ~read})[known].groupby(units[known]).sum()
     if (used := read & known).any():
-        names, pooled = pool_log_odds(log_odds[used], units[used], rule, task.positive_index)
+        names, pooled = pool_log_odds(log_odds[used], units[used], rule, task)
         table = table.join(_answers(trained, pooled, level).set_axis(names))
     return table.reset_index(names=level)
 

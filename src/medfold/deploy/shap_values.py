@@ -24,8 +24,8 @@ _COLUMNS = ("id", "patient", "fold", "seed", "label", "predicted", "outcome", "e
 def explain_fusion(trained: Trained, cases: pd.DataFrame, folder: Path, observer: Observer) -> pd.DataFrame:
     """Writes the plots and `shap.csv`. A test case is explained by its own trial, and a new one by all."""
     classes, task = list(cases["explained"].unique()), trained.task
-    if task.kind == "binary" and len(classes) == 2:
-        classes = [task.positive or task.classes[1]]  # The other's values only differ in sign.
+    if len(classes) > len(task.modelled):  # Of two classes, one's values are the other's, negated.
+        classes = [task.classes[column] for column in task.modelled]
     tables: list[pd.DataFrame] = []
     for model, features in (_held_out if "trial" in cases else _new)(trained, cases, observer):
         observer.progress("Computing SHAP values", len(tables) / len(classes), len(trained.trials))
@@ -37,7 +37,7 @@ def explain_fusion(trained: Trained, cases: pd.DataFrame, folder: Path, observer
     write_csv(folder / "shap.csv", values)
     with style():
         for name, own in values.groupby("class"):
-            suffix = f"_{task.classes.index(str(name))}_{slug(str(name))}" * (task.kind != "binary")
+            suffix = f"_{task.classes.index(str(name))}_{slug(str(name))}" * (len(task.modelled) > 1)
             for plot in shap_plots(own, str(name), suffix):
                 save_plot(plot, folder)
     observer.say(f"Drew SHAP bar and beeswarm plots of {values['case'].nunique():,} cases.")

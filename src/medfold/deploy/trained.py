@@ -14,12 +14,13 @@ from medfold.config.schema.training import Model
 from medfold.errors import UserError, first_few, suggest
 from medfold.evaluation.arrays import sigmoid
 from medfold.evaluation.decision import Decision, final_key
-from medfold.evaluation.pooling import mean_log_odds
 from medfold.plugins import UntrustedCode
 from medfold.report.cohort import IMAGE
 from medfold.store.folder import StudyFolder, TrialFolder
-from medfold.store.manifest import Manifest, Task, TrialEntry
+from medfold.store.manifest import Manifest, TrialEntry
 from medfold.study.select import SELECTED
+from medfold.tasks import Task, task_of
+from medfold.tasks.pooling import mean_log_odds
 
 
 class DataSettings(msgspec.Struct, frozen=True):
@@ -38,7 +39,7 @@ class Trained:
 
     @property
     def task(self) -> Task:
-        return self.manifest.data.task
+        return task_of(self.manifest.data.task)
 
     @property
     def trials(self) -> list[TrialFolder]:
@@ -84,9 +85,8 @@ class Trained:
 
     def combine(self, log_odds: np.ndarray) -> np.ndarray:
         """From the trials' raw log-odds, (trials, cases, classes), to the ensemble's calibrated ones."""
-        exclusive, pairs = not self.task.multilabel, zip(log_odds, self.decisions, strict=True)
-        mean = mean_log_odds(np.stack([decision.apply(own, exclusive) for own, decision in pairs]))
-        return self.decision.apply(mean, exclusive)
+        each = [self.task.calibrate(*pair) for pair in zip(log_odds, self.decisions, strict=True)]
+        return self.task.calibrate(mean_log_odds(np.stack(each)), self.decision)
 
     def thresholds(self, level: str = IMAGE) -> np.ndarray:
         """In log-odds. A level that the study did not score takes those of the images."""

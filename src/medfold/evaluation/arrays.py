@@ -36,3 +36,12 @@ def softmax_log_odds(logits: np.ndarray) -> np.ndarray:
     after = np.logaddexp.accumulate(logits[:, ::-1], axis=1)[:, ::-1]
     nothing = np.full((len(logits), 1), -np.inf)
     return logits - np.logaddexp(np.hstack([nothing, before[:, :-1]]), np.hstack([after[:, 1:], nothing]))
+
+
+def one_hot(numbers: np.ndarray, classes: int) -> np.ndarray:
+    return numbers[:, None] == np.arange(classes)
+
+
+def any_of(cells: np.ndarray) -> np.ndarray:
+    """For each row, 1 if any cell is 1, 0 if all are 0, and otherwise not known."""
+    return np.where((cells == 1).any(axis=1), 1, cells.sum(axis=1))

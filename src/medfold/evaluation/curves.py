@@ -3,7 +3,7 @@
 import numpy as np
 
 from medfold.evaluation.arrays import ratio
-from medfold.evaluation.metrics import CALIBRATION_BINS, calibration_bins
+from medfold.evaluation.classification import CALIBRATION_BINS, calibration_bins
 
 
 def roc_curve(truth: np.ndarray, scores: np.ndarray, false_positive_rates: np.ndarray) -> np.ndarray:

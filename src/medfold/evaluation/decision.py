@@ -1,17 +1,20 @@
 """From log-odds to a decision: a calibration and thresholds, fitted on held-out predictions."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 import numpy as np
 
-from medfold.evaluation.arrays import softmax_log_odds
-from medfold.evaluation.calibration import Calibration
 from medfold.evaluation.predictions import Predictions
 
 _MARGIN = 1e-6
 """Keeps a threshold off the score that placed it, where rounding would decide the call."""
+
+
+class Calibration(msgspec.Struct, frozen=True):
+    temperature: float = 1.0
+    offsets: tuple[float, ...] = ()
+    """Without them, a high temperature would draw every risk toward even odds, not toward the prevalence."""
 
 
 class Decision(Calibration, frozen=True):
@@ -26,26 +29,15 @@ def final_key(variant: str) -> str:
     return f"final {variant}"
 
 
-def weighted_thresholds(class_weights: Sequence[float], exclusive: bool) -> np.ndarray:
-    """The thresholds on risks that call the classes which the weighted model found most probable."""
-    logits = -np.log([class_weights])
-    return (softmax_log_odds(logits) if exclusive else logits)[0]
-
-
-def can_fit_thresholds(rule: str, classes: int, exclusive: bool, positive: int | None) -> bool:
-    """One cut cannot choose among three classes, and a sensitivity is that of a positive class."""
-    return not exclusive or (classes == 2 and (rule == "youden" or positive is not None))
-
-
 def fit_thresholds(
     held_out: Predictions, rule: Literal["youden", "sensitivity"], target: float, fallback: np.ndarray
 ) -> np.ndarray:
-    """Each class's threshold in log-odds, for a binary or multilabel task."""
+    """Each class's threshold in log-odds."""
     cuts = [
         _threshold(log_odds[truth == 1], log_odds[truth == 0], rule, target)
         for truth, log_odds in zip(held_out.truth.T, held_out.log_odds.T, strict=True)
     ]
-    return _mirrored(np.where(np.isnan(cuts), fallback, cuts), held_out)
+    return np.where(np.isnan(cuts), fallback, cuts)
 
 
 def keep_specificity(images: Predictions, units: Predictions, thresholds: np.ndarray) -> np.ndarray:
@@ -59,14 +51,7 @@ def keep_specificity(images: Predictions, units: Predictions, thresholds: np.nda
         if len(of_units):
             cut = np.quantile(of_units, np.mean(of_images <= threshold), method="weibull")
             raised[column] = max(threshold, cut + _MARGIN)
-    return _mirrored(raised, units)
-
-
-def _mirrored(cuts: np.ndarray, scored: Predictions) -> np.ndarray:
-    """Of two exclusive classes, the positive one's threshold decides the other's."""
-    if not scored.exclusive:
-        return cuts
-    return cuts[0] * np.array([1, -1]) if scored.positive == 0 else cuts[1] * np.array([-1, 1])
+    return raised
 
 
 def _threshold(positives: np.ndarray, negatives: np.ndarray, rule: str, target: float) -> float:

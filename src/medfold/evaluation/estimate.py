@@ -11,12 +11,9 @@ import pandas as pd
 from medfold.evaluation.arrays import defined_mean, defined_variance, ratio
 from medfold.evaluation.bootstrap import Bootstrap
 from medfold.evaluation.intervals import interval
-from medfold.evaluation.metrics import METRICS, OVERALL, Totals, figures, pool, totals
-from medfold.evaluation.predictions import ALL, Predictions, Run, Trials, distinct_cases, joined
+from medfold.evaluation.metrics import OVERALL, Column, Totals, figures, pool, totals
+from medfold.evaluation.predictions import ALL, Predictions, Run, Scoring, Trials, distinct_cases, joined
 from medfold.evaluation.variance import Training, Variance, add, between_runs, influence, shared_training
-
-# Errors cluster in few groups, so accuracy's variance is less well known than its denominator suggests.
-_FREEDOM_PER_GROUP = np.array([[0.5 if name == "accuracy" else 1.0] for name in METRICS])
 
 
 class Resampled(NamedTuple):
@@ -38,6 +35,21 @@ class Estimate:
     training: Training | None = None
     pooled: bool = False
     """Also ranks the folds' scores together, for a subgroup that is too small to rank fold by fold."""
+
+    @property
+    def task(self) -> Scoring:
+        return next(iter(self.trials.values())).task
+
+    def cell(self, metric: str, column: int = OVERALL) -> tuple[int, int]:
+        """Where a figure stands in the arrays."""
+        return [each.name for each in self.task.metrics].index(metric), column
+
+    def value(self, metric: str, column: int = OVERALL) -> float:
+        return self.mean[self.cell(metric, column)]
+
+    def bounds(self, metric: str, column: int = OVERALL) -> tuple[float, float]:
+        low, high = self.interval
+        return low[self.cell(metric, column)], high[self.cell(metric, column)]
 
     def changed(self, change: Callable[[Predictions], Predictions]) -> "Estimate":
         """With all its predictions changed alike. Trials that are left without a case go."""
@@ -84,7 +96,7 @@ class Estimate:
         sampling = self.sampling_variance
         parts = [sampling._replace(value=sampling.value * self.training_factor(self.influences))]
         parts += [self.resampled.between_runs] * self.allows_for_runs
-        return interval(self.mean, add(parts), self.support)
+        return interval(self.task.metrics, self.mean, add(parts), self.support)
 
     @property
     def allows_for_runs(self) -> bool:
@@ -96,7 +108,9 @@ class Estimate:
     @property
     def sampling_variance(self) -> Variance:
         """That of fixed predictions, with Bessel's correction."""
-        freedom = np.maximum(self.support * _FREEDOM_PER_GROUP - 1, 4)
+        freedom = np.maximum(
+            self.support * [[metric.freedom_per_group] for metric in self.task.metrics] - 1, 4
+        )
         return Variance(self.resampled.sampling * (freedom + 1) / freedom, freedom)
 
     @cached_property
@@ -139,35 +153,29 @@ class Estimate:
         else:
             added = shared_training(influences, self.training, self._repeats)
         # Many healthy patients pin down a model's specificity, but its few ill ones placed its boundary.
-        imbalance = ratio(self.support, self.support[METRICS.index("auc")])
+        imbalance = ratio(self.support, self.support[self.cell("auc")[0]])
         return 1 + added * np.fmax(np.minimum(imbalance / 3, 3), 1)
 
     @cached_property
     def support(self) -> np.ndarray:
         """How many groups a figure rests on: those in its denominator, or else those on its rarer side."""
         scored = joined(self.trials.values())
-        truth, called, groups = scored.truth, scored.called, scored.groups
-        known = ~np.isnan(truth)
 
-        def count(cells: np.ndarray) -> np.ndarray:
+        def count(cases: np.ndarray) -> float:
             """Kish's effective number, which is smaller when a few groups hold most of the cases."""
-            sizes = [np.bincount(groups[column]) for column in cells.T]
-            return np.array([size.sum() ** 2 / max((size**2).sum(), 1) for size in sizes])
+            sizes = np.bincount(scored.groups[cases])
+            return sizes.sum() ** 2 / max((sizes**2).sum(), 1)
 
-        counts = {
-            "sensitivity": count(truth == 1),
-            "specificity": count(truth == 0),
-            "precision": count(known & called),
-            "npv": count(known & ~called),
-            "accuracy": count(known),
-        }
-        rarer = np.minimum(counts["sensitivity"], counts["specificity"])
-        classes = np.stack([counts.get(name, rarer) for name in METRICS])
-        if (positive := scored.positive) is not None:
+        def of_class(column: Column) -> list[float]:
+            rarer = min(count(column.present), count(column.known & ~column.present))
+            return [count(each.rests_on(column)) if each.rests_on else rarer for each in self.task.metrics]
+
+        classes = np.transpose([of_class(column) for column in scored.columns()])
+        if (positive := self.task.positive_index) is not None:
             return np.column_stack([classes, classes[:, positive]])
         # A mean of several classes' figures is as steady as one class with this many groups.
         pooled = ratio((classes > 0).sum(1) ** 2, (1 / np.where(classes > 0, classes, np.inf)).sum(1))
-        return np.column_stack([classes, np.minimum(pooled, counts["accuracy"].max())])
+        return np.column_stack([classes, np.minimum(pooled, max(count(c.known) for c in scored.columns()))])
 
     @cached_property
     def _repeats(self) -> float:
@@ -188,4 +196,4 @@ class Estimate:
         return {run: totals(trial) for run, trial in self.trials.items()}
 
     def _figures(self, folds: Iterable[Totals]) -> np.ndarray:
-        return figures(pool(folds), next(iter(self.trials.values())))
+        return figures(pool(folds), self.task)

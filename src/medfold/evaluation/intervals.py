@@ -9,31 +9,30 @@ import numpy as np
 from scipy.special import stdtrit
 
 from medfold.evaluation.arrays import ratio
-from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS
+from medfold.evaluation.metrics import Metric
 from medfold.evaluation.variance import Variance
 
-_LOSSES = np.array([[name in LOWER_IS_BETTER] for name in METRICS])
-_FLOORS = np.array([[-1.0 if name in ("mcc", "kappa") else 0.0] for name in METRICS])
 
-
-def interval(mean: np.ndarray, variance: Variance, support: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def interval(
+    metrics: tuple[Metric, ...], mean: np.ndarray, variance: Variance, support: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Arrays have a row for each metric. `support` counts the groups behind each figure."""
+    losses, floors = np.array([[m.is_loss] for m in metrics]), np.array([[m.lowest] for m in metrics])
     quantile = stdtrit(variance.freedom, 0.975)
-    share, width = (mean - _FLOORS) / (1 - _FLOORS), 1 - _FLOORS
+    share, width = (mean - floors) / (1 - floors), 1 - floors
     # No resample can vary a perfect score, or one that rests on a single group. Count groups there.
     inverse_size = np.where(
         (share * (1 - share) > 1e-9) & (support > 1),
         ratio(variance.value / width**2, share * (1 - share)),
         1 / np.maximum(support, 1),
     )
-    low, high = _wilson(np.where(_LOSSES, 0, share), quantile**2 * inverse_size)
+    low, high = _wilson(np.where(losses, 0, share), quantile**2 * inverse_size)
     factor = np.exp(np.minimum(quantile * np.sqrt(variance.value) / np.maximum(mean, 1e-12), 10))
     factor[~(support > 1)] = np.nan
-    # Binned calibration error overstates by more than it varies, so an interval would miss the truth.
-    factor[METRICS.index("calibration_error")] = np.nan
+    factor[[not metric.has_interval for metric in metrics]] = np.nan
     return (
-        np.where(_LOSSES, mean / factor, np.minimum(_FLOORS + width * low, mean)),
-        np.where(_LOSSES, mean * factor, np.maximum(_FLOORS + width * high, mean)),
+        np.where(losses, mean / factor, np.minimum(floors + width * low, mean)),
+        np.where(losses, mean * factor, np.maximum(floors + width * high, mean)),
     )
 
 

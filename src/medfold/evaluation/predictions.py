@@ -2,13 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from medfold.evaluation.arrays import log_sigmoid
+from medfold.evaluation.metrics import Column, Metric
 
 _PER_CASE = ("truth", "log_odds", "called", "cases", "groups")
+
+
+class Scoring(Protocol):
+    """What scoring needs to know of a task."""
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]: ...
+
+    @property
+    def positive_index(self) -> int | None: ...
 
 
 @dataclass(frozen=True)
@@ -24,10 +34,11 @@ class Predictions:
     """A number that names the case in every trial."""
     groups: np.ndarray
     """The number of the case's group. Groups are independent of each other; a group's cases are not."""
-    exclusive: bool
-    """Each case has exactly one class: the task is not multilabel."""
-    positive: int | None = None
-    """The column of the class that a binary task detects."""
+    task: Scoring
+
+    def columns(self) -> list[Column]:
+        cells = zip(self.truth.T, self.log_odds.T, self.called.T, strict=True)
+        return [Column(truth == 1, ~np.isnan(truth), log_odds, called) for truth, log_odds, called in cells]
 
     def where(self, keep: np.ndarray) -> Self:
         return replace(self, **{name: getattr(self, name)[keep] for name in _PER_CASE})
@@ -46,21 +57,10 @@ Trials = dict[Run, Predictions]
 """One variant's predictions for one part, from each of its folds and seeds."""
 
 
-def call(log_odds: np.ndarray, exclusive: bool, thresholds: np.ndarray | float = 0.0) -> np.ndarray:
-    """Each label above its threshold, or the one class whose probability is the most times its own."""
-    if not exclusive:
-        return log_odds > thresholds
-    margins = log_sigmoid(log_odds) - log_sigmoid(np.asarray(thresholds))
-    return one_hot(margins.argmax(axis=1), margins.shape[1])
-
-
 def joined(parts: Iterable[Predictions]) -> Predictions:
     first, *_ = parts = list(parts)
-    return replace(first, **{name: np.concatenate([getattr(p, name) for p in parts]) for name in _PER_CASE})
-
-
-def one_hot(numbers: np.ndarray, classes: int) -> np.ndarray:
-    return numbers[:, None] == np.arange(classes)
+    arrays: dict[str, Any] = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _PER_CASE}
+    return replace(first, **arrays)
 
 
 def distinct_cases(trials: Trials) -> np.ndarray:
@@ -83,7 +83,7 @@ def confusion(trials: Trials) -> np.ndarray:
     return (scored.truth.T / np.bincount(scored.cases)[scored.cases]) @ scored.called
 
 
-def outcomes(trials: Trials) -> np.ndarray:
+def outcome_counts(trials: Trials) -> np.ndarray:
     """For each class, the cases found, missed, falsely called and cleared, shared out in the same way."""
     scored = joined(trials.values())
     present, absent, called = scored.truth == 1, scored.truth == 0, scored.called

@@ -8,7 +8,6 @@ from scipy.special import bdtr, stdtr, stdtrit
 from medfold.evaluation.arrays import defined_variance
 from medfold.evaluation.delong import auc_components
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.metrics import METRICS, OVERALL
 from medfold.evaluation.predictions import Predictions
 from medfold.evaluation.variance import Variance, add, between_runs
 
@@ -30,7 +29,7 @@ def compare(first: Estimate, second: Estimate, metric: str, paired: bool = True)
     if paired and one and other:
         if metric == "auc":
             return delong_test(one, other)
-        if metric == "accuracy" and one.exclusive:
+        if first.task.metrics[first.cell(metric)[0]].of_whole_cases:
             p = mcnemar_test(_correct(one), _correct(other))
             return replace(bootstrap_test(first, second, metric), p=p, test="McNemar")
     return bootstrap_test(first, second, metric, paired)
@@ -55,7 +54,7 @@ def mcnemar_test(first_correct: np.ndarray, second_correct: np.ndarray) -> float
 
 def bootstrap_test(first: Estimate, second: Estimate, metric: str, paired: bool = True) -> Difference:
     """A t-test whose variance is that of resampling the groups, plus what training adds."""
-    cell = METRICS.index(metric), OVERALL
+    cell = first.cell(metric)
     freedom = np.maximum(min(first.support[cell], second.support[cell]) - 1, 1)
     parts = [
         Variance(_sampling(first, second, cell, paired), freedom),

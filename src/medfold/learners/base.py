@@ -7,7 +7,8 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import Task, TrialRecord
+from medfold.store.manifest import TrialRecord
+from medfold.tasks import Task
 
 Pruner = Callable[[int, float], bool]
 """Told an epoch and its validation loss, says whether to give up."""
@@ -37,7 +38,7 @@ class Examples(Generic[InputsT]):
     ids: np.ndarray
     inputs: InputsT
     targets: np.ndarray
-    """Class numbers (n,), or for a multilabel task (n, classes) with NaN where a cell is ignored."""
+    """As the task makes them."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -69,7 +70,7 @@ class Learner(Protocol):
         """Fit a model, save it in its folder, and say what that took. It never sees a test case."""
 
 
-def class_members(targets: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+def class_members(targets: np.ndarray, task: Task) -> tuple[np.ndarray, np.ndarray]:
     """Two (n, classes) masks: the cases known to be in each class, and those known not to be."""
-    members = targets if targets.ndim == 2 else np.eye(classes)[targets]
-    return members == 1, members == 0
+    truth = task.truth(targets)
+    return truth == 1, truth == 0

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from medfold.data.pixels import Pixels
-from medfold.evaluation.arrays import log_sigmoid, softmax_log_odds
 from medfold.learners.base import Examples, Model, Workplace, class_members
 from medfold.learners.calibration import platt
-from medfold.store.manifest import Task, TrialRecord
+from medfold.store.manifest import TrialRecord
+from medfold.tasks import Task
 
 MAX_THUMBNAILS = 20_000
 """Training images that the lookup draws from; without a limit its cost grows with the square of the data."""
@@ -20,8 +20,7 @@ class MajorityLearner:
     task: Task
 
     def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
-        inside, outside = class_members(train.targets, len(self.task.classes))
-        return _Constant(np.log((inside.sum(axis=0) + 0.5) / (outside.sum(axis=0) + 0.5))), TrialRecord()
+        return _Constant(self.task.trivial_log_odds(train.targets)), TrialRecord()
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,13 @@ class ThumbnailLearner:
 
     def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
         rows = np.sort(np.random.default_rng(0).permutation(len(train))[:MAX_THUMBNAILS])
-        inside, outside = class_members(train.targets[rows], len(self.task.classes))
-        lookup = _Lookup(_shrink(train.inputs.read_grey(rows)), inside, outside, self.task.multilabel)
-        members, others = class_members(val.targets, len(self.task.classes))
-        columns = zip(lookup.predict(val.inputs).T, members.T, (members | others).T, strict=True)
+        inside, outside = class_members(train.targets[rows], self.task)
+        lookup = _Lookup(_shrink(train.inputs.read_grey(rows)), inside, outside, self.task)
+        scores, truth = lookup.predict(val.inputs), self.task.truth(val.targets)
+        known = ~np.isnan(truth)
         lines = [
-            platt(odds[known], truth[known]) if known.any() else (1, 0) for odds, truth, known in columns
+            platt(scores[known[:, c], c], truth[known[:, c], c] == 1) if known[:, c].any() else (1, 0)
+            for c in self.task.modelled
         ]
         return _Calibrated(lookup, *np.transpose(lines)), TrialRecord()
 
@@ -55,7 +55,7 @@ class _Lookup:
     thumbnails: np.ndarray
     inside: np.ndarray
     outside: np.ndarray
-    multilabel: bool
+    task: Task
 
     def predict(self, inputs: Pixels) -> np.ndarray:
         chunks = (inputs.read_grey(slice(start, start + _CHUNK)) for start in range(0, len(inputs), _CHUNK))
@@ -69,9 +69,8 @@ class _Lookup:
             nearest = [distances[column].min(axis=0, initial=farthest) for column in members.T]
             return -np.log(np.maximum(np.column_stack(nearest), 1e-4))
 
-        if self.multilabel:
-            return closeness(self.inside) - closeness(self.outside)
-        return softmax_log_odds(closeness(self.inside))
+        inside = closeness(self.inside)
+        return self.task.log_odds(inside - self.task.rivals(inside, closeness(self.outside), np.maximum))
 
 
 @dataclass(frozen=True)
@@ -83,8 +82,8 @@ class _Calibrated:
     intercepts: np.ndarray
 
     def predict(self, inputs: Pixels) -> np.ndarray:
-        odds = self.lookup.predict(inputs) * self.slopes + self.intercepts
-        return odds if self.lookup.multilabel else softmax_log_odds(log_sigmoid(odds))
+        task = self.lookup.task
+        return task.consistent(self.lookup.predict(inputs)[:, task.modelled] * self.slopes + self.intercepts)
 
 
 def _shrink(thumbnails: np.ndarray) -> np.ndarray:

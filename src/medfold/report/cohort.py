@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from medfold.data.cases import EXTERNAL
-from medfold.evaluation.pooling import pool_log_odds, pool_truth
-from medfold.evaluation.predictions import Predictions, call, one_hot
+from medfold.evaluation.predictions import Predictions
 from medfold.report.text import count
 from medfold.store.manifest import DataRecord
+from medfold.tasks import task_of
+from medfold.tasks.pooling import pool_log_odds, pool_truth
 
 IMAGE = "image"
 Levels = dict[str, Predictions]
@@ -20,18 +21,11 @@ class Cohort:
         self.cases = cases
         self.ids = pd.Index(cases["id"])
         self.splits = splits.assign(row=self.ids.get_indexer(splits["id"]))
-        self.classes = data.task.classes
-        self.exclusive = not data.task.multilabel
-        self.positive = data.task.positive_index
-        self.groups = self.numbered("group")
-        if self.exclusive:
-            numbers = pd.Index(self.classes).get_indexer(cases["label"])
-            self.truth = one_hot(numbers, len(self.classes)).astype(float)
-        else:
-            self.truth = cases[[f"label_{name}" for name in self.classes]].to_numpy(float)
+        self.task = task_of(data.task)
+        self.groups, self.truth = self.numbered("group"), self.task.truth(self.task.targets(cases))
 
         self.unit, self.unit_label, self.units = data.unit, data.unit_label, self.numbered("unit")
-        self._unit_truth = pool_truth(self.truth, self.units, self.unit_label, self.exclusive, self.positive)
+        self._unit_truth = pool_truth(self.truth, self.units, self.unit_label, self.task)
         self._first_images = np.unique(self.units, return_index=True)[1]
         self.levels = [IMAGE, self.unit] if self.unit and len(self._first_images) < len(cases) else [IMAGE]
         """The levels whose figures differ."""
@@ -105,14 +99,13 @@ class Cohort:
         """Predictions for these rows of the cases, at each level, with thresholds at even odds."""
         levels = {IMAGE: self._predictions(IMAGE, rows, log_odds)}
         for level in self.levels[1:]:
-            pooled = pool_log_odds(log_odds, self.units[rows], self.unit_label, self.positive)
+            pooled = pool_log_odds(log_odds, self.units[rows], self.unit_label, self.task)
             levels[level] = self._predictions(level, *pooled)
         return levels
 
     def _predictions(self, level: str, cases: np.ndarray, log_odds: np.ndarray) -> Predictions:
         truth, groups = self.truth_at(level)[cases], self.groups[self.first_images(level)[cases]]
-        called = call(log_odds, self.exclusive)
-        return Predictions(truth, log_odds, called, cases, groups, self.exclusive, self.positive)
+        return Predictions(truth, log_odds, self.task.call(log_odds), cases, groups, self.task)
 
     @cached_property
     def _volumes(self) -> pd.Series:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from medfold.config.schema.evaluation import Evaluation
-from medfold.evaluation.calibration import Calibration, fit_calibration
-from medfold.evaluation.decision import fit_thresholds, keep_specificity
-from medfold.evaluation.predictions import call
+from medfold.evaluation.decision import Calibration, fit_thresholds, keep_specificity
 from medfold.report.cohort import IMAGE, Cohort, Levels
+from medfold.tasks.calibration import fit_calibration
 
 Thresholds = dict[str, list[float]]
 
@@ -26,10 +25,12 @@ class Decider:
     settings: Evaluation
 
     def calibration(self, held_out: Scores, with_offsets: bool) -> Calibration:
-        return fit_calibration(self.cohort.predictions(*held_out)[IMAGE], with_offsets)
+        return fit_calibration(
+            self.cohort.task, self.cohort.truth[held_out.rows], held_out.log_odds, with_offsets
+        )
 
     def calibrated(self, scores: Scores, calibration: Calibration) -> Scores:
-        return Scores(scores.rows, calibration.apply(scores.log_odds, self.cohort.exclusive))
+        return Scores(scores.rows, self.cohort.task.calibrate(scores.log_odds, calibration))
 
     def thresholds(self, held_out: Scores, default: np.ndarray) -> Thresholds:
         rule, levels = self.settings.threshold, self.cohort.predictions(*held_out)
@@ -40,13 +41,11 @@ class Decider:
                 cuts = keep_specificity(levels[IMAGE], scored, default)
             if rule != "default":
                 cuts = fit_thresholds(scored, rule, self.settings.target_sensitivity, cuts)
-            thresholds[level] = cuts.tolist()
+            thresholds[level] = self.cohort.task.settled_thresholds(cuts).tolist()
         return thresholds
 
     def predictions(self, scores: Scores, thresholds: Thresholds) -> Levels:
         return {
-            level: replace(
-                scored, called=call(scored.log_odds, scored.exclusive, np.array(thresholds[level]))
-            )
+            level: replace(scored, called=self.cohort.task.call(scored.log_odds, np.array(thresholds[level])))
             for level, scored in self.cohort.predictions(*scores).items()
         }

@@ -10,10 +10,8 @@ import pandas as pd
 from medfold.data.cases import EXTERNAL
 from medfold.errors import UserError
 from medfold.evaluation.bootstrap import Bootstrap
-from medfold.evaluation.calibration import Calibration
-from medfold.evaluation.decision import Decision, final_key, weighted_thresholds
+from medfold.evaluation.decision import Calibration, Decision, final_key
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.pooling import mean_log_odds, pool_log_odds
 from medfold.evaluation.predictions import ALL, Run, Trials, distinct_groups
 from medfold.evaluation.variance import Training
 from medfold.report.cohort import Cohort
@@ -21,6 +19,7 @@ from medfold.report.decide import Decider, Scores
 from medfold.report.results import Key, Results
 from medfold.store.folder import StudyFolder, TrialFolder
 from medfold.store.manifest import Manifest, TrialEntry
+from medfold.tasks.pooling import mean_log_odds, pool_log_odds
 
 
 class Member(NamedTuple):
@@ -88,7 +87,7 @@ def _final_model(members: Collection[Member], decider: Decider) -> tuple[dict[st
     # One split's test part must stay untouched, and its validation part is too small to calibrate unasked.
     fitted_on = held_out["test" if cross_validated else "val"]
     calibration = decider.calibration(fitted_on, with_offsets=True) if cross_validated else Calibration()
-    default = calibration.apply(default[np.newaxis], decider.cohort.exclusive)[0]
+    default = decider.cohort.task.calibrate(default[np.newaxis], calibration)[0]
     thresholds = decider.thresholds(decider.calibrated(fitted_on, calibration), default)
     external = {
         part: decider.calibrated(scores, calibration) for part, scores in _mean(members, True)[0].items()
@@ -104,7 +103,7 @@ def _mean(members: Collection[Member], external: bool) -> tuple[dict[str, Scores
             rows, log_odds = map(
                 np.concatenate, zip(*(member.parts[part] for member in members), strict=True)
             )
-            parts[part] = Scores(*pool_log_odds(log_odds, rows, None, None))
+            parts[part] = Scores(*pool_log_odds(log_odds, rows))
     return parts, mean_log_odds(np.stack([member.default_thresholds for member in members]))
 
 
@@ -132,10 +131,10 @@ def _read_member(trial: TrialFolder, decider: Decider) -> Member:
     calibration = Calibration()
     if decider.settings.temperature_scaling:
         calibration = decider.calibration(parts["val"], with_offsets=False)
-    default = weighted_thresholds(trial.record().class_weights or [1] * len(cohort.classes), cohort.exclusive)
+    default = cohort.task.default_thresholds(trial.record().class_weights)
     return Member(
         calibration,
-        calibration.apply(default[np.newaxis], cohort.exclusive)[0],
+        cohort.task.calibrate(default[np.newaxis], calibration)[0],
         {part: decider.calibrated(scores, calibration) for part, scores in parts.items()},
     )
 
@@ -145,7 +144,7 @@ def _read_scores(trial: TrialFolder, cohort: Cohort) -> dict[str, Scores]:
     try:
         table = trial.predictions()
         rows = cohort.ids.get_indexer(table["id"])
-        log_odds = table[[f"logit_{name}" for name in cohort.classes]].to_numpy(float)
+        log_odds = table[[f"logit_{name}" for name in cohort.task.classes]].to_numpy(float)
     except (FileNotFoundError, KeyError, ValueError) as error:
         raise UserError(damaged) from error
     if not {"val", "test"} <= set(table["part"].unique()) or (rows < 0).any() or np.isnan(log_odds).any():

@@ -6,7 +6,6 @@ import numpy as np
 
 from medfold.errors import first_few
 from medfold.evaluation.decision import final_key
-from medfold.evaluation.metrics import METRICS, OVERALL
 from medfold.report.cohort import IMAGE
 from medfold.report.results import Results
 from medfold.report.text import count, listed, without_paths
@@ -65,26 +64,14 @@ def intervals(results: Results, part: str = "test") -> str:
 def unranked(results: Results) -> list[str]:
     """A site with one class has no AUC of its own, so the weighted one does not describe it."""
     estimate = results.estimates[results.headline()]
-    folds = [fold for fold, own in estimate.by_fold.items() if np.isnan(own[METRICS.index("auc"), OVERALL])]
+    folds = [fold for fold, own in estimate.by_fold.items() if np.isnan(own[estimate.cell("auc")])]
     if len(folds) in (0, len(estimate.by_fold)):
         return []
     return [f"AUC leaves out {count(len(folds), 'fold')} whose test part has one class ({first_few(folds)})."]
 
 
-def averaging(results: Results) -> str:
-    task = results.manifest.data.task
-    if task.positive:
-        return f"The positive class is {task.positive}."
-    if task.multilabel:
-        return "Overall figures are unweighted means over the labels that have both outcomes."
-    return (
-        "Figures of one class against the rest, such as AUC, are averaged without weights over the classes "
-        "that are present."
-    )
-
-
 def decisions(results: Results) -> str:
-    settings, cohort = results.manifest.evaluation, results.cohort
+    settings = results.manifest.evaluation
     if settings.threshold != "default":
         goal = f"a sensitivity of {settings.target_sensitivity:g}"
         goal = "the highest Youden index" if settings.threshold == "youden" else goal
@@ -92,7 +79,7 @@ def decisions(results: Results) -> str:
     elif results.weighted:
         sentences = ["Probabilities are risks. Classes that counted more in training have a lower cut-off."]
     else:
-        sentences = ["The most probable class is predicted." if cohort.exclusive else "The cut-off is 0.5."]
+        sentences = ["The most probable outcome is predicted."]
     sentences += thin_thresholds(results)
     if settings.ensemble:
         seeds = len({entry.seed for entry in results.entries(results.lead)})
@@ -107,9 +94,12 @@ def thin_thresholds(results: Results) -> list[str]:
     settings, cohort = results.manifest.evaluation, results.cohort
     if settings.threshold != "sensitivity":
         return []
-    columns = range(len(cohort.classes)) if cohort.positive is None else [cohort.positive]
     trials = results.of(results.lead, "val").trials.values()
-    sizes = [len(set(trial.groups[trial.truth[:, column] == 1])) for trial in trials for column in columns]
+    sizes = [
+        len(set(trial.groups[trial.truth[:, column] == 1]))
+        for trial in trials
+        for column in results.task.reported
+    ]
     target, fewest = settings.target_sensitivity, min(sizes)
     if fewest / (fewest + 1) >= target:
         return []

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from medfold.evaluation.arrays import sigmoid
-from medfold.evaluation.metrics import METRICS
+from medfold.evaluation.arrays import one_hot, sigmoid
 from medfold.report.cohort import IMAGE
 from medfold.report.results import Results
 
@@ -27,21 +26,16 @@ def predictions_table(results: Results, level: str = IMAGE) -> pd.DataFrame:
     origins = pd.DataFrame([origin for origin, _ in runs], columns=["variant", "seed", "fold", "part"])
     origins = origins.take(np.repeat(origins.index, [len(trial.cases) for _, trial in runs]))
 
-    def by_class(prefix: str, values: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in cohort.classes])
-
-    if cohort.exclusive:
-        classes = np.array(cohort.classes, dtype=object)
-        calls = [pd.DataFrame({"label": classes[truth.argmax(1)], "predicted": classes[called.argmax(1)]})]
-    else:
-        calls = [by_class("label", truth).astype("Int8"), by_class("predicted", called.astype(np.int8))]
     names = _identities(results, rows)
     if level != IMAGE:
         names = cohort.cases["unit"].take(cohort.first_images(level)[rows]).to_frame("id")
-    pieces = [origins, names, *calls, by_class("prob", sigmoid(log_odds))]
-    return pd.concat(
-        [piece.reset_index(drop=True) for piece in [*pieces, by_class("logit", log_odds)]], axis=1
-    )
+    pieces = [
+        origins,
+        names,
+        cohort.task.label_table(truth).convert_dtypes(convert_string=False),
+        cohort.task.prediction_table(log_odds, called),
+    ]
+    return pd.concat([piece.reset_index(drop=True) for piece in pieces], axis=1)
 
 
 def metrics_table(results: Results) -> pd.DataFrame:
@@ -77,33 +71,24 @@ def summary_table(results: Results) -> pd.DataFrame:
 def errors_table(results: Results) -> pd.DataFrame:
     """For each model, the held-out images that it got wrong with the most confidence, over its trials."""
     cohort, tables = results.cohort, []
-    names = np.array(cohort.classes, dtype=object)
     for key in results.keys(results.with_role("selected", "model") or results.variants):
         if key.level != IMAGE:
             continue
         trials = results.estimates[key].trials.values()
         scored, wrong, doubt = np.zeros((3, *cohort.truth.shape))
         for trial in trials:
-            # With one class per image, the error is the class that was called in place of the true one.
-            errs = trial.called & (trial.truth == 0) if cohort.exclusive else trial.truth == ~trial.called
             scored[trial.cases] += 1
-            wrong[trial.cases] += errs
+            wrong[trial.cases] += cohort.task.mistakes(trial.truth, trial.called)
             doubt[trial.cases] += np.where(trial.truth == 1, -trial.log_odds, trial.log_odds)
         rows, columns = np.nonzero(wrong)
         log_odds = doubt[rows, columns] / scored[rows, columns]
         worst = np.argsort(-log_odds, kind="stable")[:ERRORS_LISTED]
         rows, columns = rows[worst], columns[worst]
-        if cohort.exclusive:
-            label, predicted = names[cohort.truth[rows].argmax(1)], names[columns]
-        else:
-            has, finding = cohort.truth[rows, columns] == 1, names[columns]
-            label, predicted = (
-                np.where(has, finding, "no " + finding),
-                np.where(has, "no " + finding, finding),
-            )
+        truth = cohort.truth[rows]
+        claimed = one_hot(columns, truth.shape[1]) * (1 - truth)
         table = _identities(results, rows).assign(
-            label=label,
-            predicted=predicted,
+            label=cohort.task.names(truth, columns),
+            predicted=cohort.task.names(claimed, columns),
             confidence=sigmoid(log_odds[worst]),
             trials_wrong=wrong[rows, columns].astype(int),
             trials=scored[rows, columns].astype(int),
@@ -119,6 +104,8 @@ def _identities(results: Results, rows: np.ndarray) -> pd.DataFrame:
 def _per_figure(results: Results, origins: pd.DataFrame) -> pd.DataFrame:
     """Each row of `origins`, once for every class and metric."""
     # A class that is itself named `all` must not pass for the overall figure.
-    classes = ["all (class)" if name == "all" else name for name in results.cohort.classes]
-    figures = pd.MultiIndex.from_product([[*classes, "all"], METRICS], names=["class", "metric"])
+    classes = ["all (class)" if name == "all" else name for name in results.task.classes]
+    figures = pd.MultiIndex.from_product(
+        [[*classes, "all"], [metric.name for metric in results.task.metrics]], names=["class", "metric"]
+    )
     return origins.merge(figures.to_frame(index=False), how="cross")

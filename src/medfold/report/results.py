@@ -8,12 +8,12 @@ import numpy as np
 
 from medfold.evaluation.decision import Decision
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS, OVERALL
 from medfold.evaluation.predictions import distinct_cases
 from medfold.report.cohort import IMAGE, Cohort
 from medfold.report.text import part_name, without_paths
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import Manifest, TrialEntry
+from medfold.tasks import Task
 
 
 class Key(NamedTuple):
@@ -30,6 +30,10 @@ class Results:
     estimates: dict[Key, Estimate]
     decisions: dict[str, Decision]
     """By trial folder, and by `final_key` for each variant's final model."""
+
+    @property
+    def task(self) -> Task:
+        return self.cohort.task
 
     def of(self, variant: str, part: str = "test", level: str = IMAGE) -> Estimate:
         return self.estimates[Key(variant, part, level)]
@@ -93,11 +97,11 @@ class Results:
     @cached_property
     def lead(self) -> str:
         """The variant that the report is about. Test scores have no say in the choice."""
-        metric = self.manifest.evaluation.select_by
+        metric = self.task.metric(self.manifest.evaluation.select_by)
 
         def validation_score(variant: str) -> float:
-            value = self.of(variant, "val").mean[METRICS.index(metric), OVERALL]
-            return np.nan_to_num(-value if metric in LOWER_IS_BETTER else value, nan=-np.inf)
+            value = self.of(variant, "val").value(metric.name)
+            return np.nan_to_num(metric.better_is_higher(value), nan=-np.inf)
 
         return max(
             self.with_role("selected") or self.with_role("model") or self.variants, key=validation_score

@@ -9,25 +9,14 @@ from numpy.typing import ArrayLike
 from medfold.errors import first_few
 from medfold.evaluation.arrays import sigmoid
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.metrics import METRICS, OVERALL
-from medfold.store.manifest import Task
+from medfold.evaluation.metrics import OVERALL
+from medfold.tasks import Task
 
 UNDEFINED, HIDDEN, NOT_SCORED = "undefined", "hidden", "not scored"
-_METRIC_NAMES = {
-    "auc": "AUC",
-    "npv": "NPV",
-    "mcc": "MCC",
-    "brier": "Brier score",
-    "cross_entropy": "Cross-entropy",
-}
 # From a drive, a root, a home or a dot, or ending like a weights file. `torchvision/NAME` is none of these.
 _PATH = re.compile(
     r"(?:^|(?<=[=\s]))(?:[A-Za-z]:|~|\.{0,2})[/\\][^\s,][^,]*|[^,=]*\.(?:pth?|bin|ckpt|safetensors)\b"
 )
-
-
-def metric_name(metric: str) -> str:
-    return _METRIC_NAMES.get(metric, metric.replace("_", " ").capitalize())
 
 
 def part_name(part: str) -> str:
@@ -55,12 +44,11 @@ def with_interval(value: float, low: float, high: float, sign: str = "") -> str:
 
 
 def mean_of(estimate: Estimate, metric: str, column: int = OVERALL) -> str:
-    return number(estimate.mean[METRICS.index(metric), column])
+    return number(estimate.value(metric, column))
 
 
 def interval_of(estimate: Estimate, metric: str, column: int = OVERALL) -> str:
-    cell = METRICS.index(metric), column
-    return with_interval(estimate.mean[cell], *(bound[cell] for bound in estimate.interval))
+    return with_interval(estimate.value(metric, column), *estimate.bounds(metric, column))
 
 
 def p_value(p: float) -> str:
@@ -71,8 +59,8 @@ def describe_cutoffs(task: Task, thresholds: Mapping[str, ArrayLike]) -> str:
     """`thresholds` holds each level's log-odds."""
     parts = []
     for level, log_odds in thresholds.items():
-        named = dict(zip(task.classes, sigmoid(np.asarray(log_odds)), strict=True))
-        words = (f"{named[name]:.3g} for {name}" for name in ([task.positive] if task.positive else named))
+        cutoffs = sigmoid(np.asarray(log_odds))
+        words = (f"{cutoffs[column]:.3g} for {task.classes[column]}" for column in task.reported)
         parts.append(f"{first_few(words)} per {level}")
     return f"The final model's cut-off is a probability of {', and '.join(parts)}."
 

@@ -111,7 +111,7 @@ class StudyFolder:
     def cases(self) -> pd.DataFrame:
         """`id`, `patient`, `group`, `label` or `label_<class>`, then any `unit`, `site` and clinical data."""
         table = read_csv(self.path / "cases.csv")
-        # Only a multilabel study has no `label` column.
+        # Labels that take several columns are numbers.
         findings = [] if "label" in table else [name for name in table if name.startswith("label_")]
         return table.astype(dict.fromkeys(findings, float))
 

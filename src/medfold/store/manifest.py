@@ -15,19 +15,12 @@ FolderName = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
 State = Literal["pending", "done", "failed", "pruned"]
 
 
-class Task(msgspec.Struct, frozen=True):
-    kind: Literal["binary", "multiclass", "multilabel"]
+class TaskRecord(msgspec.Struct, frozen=True):
+    """`tasks.task_of` makes the task from it."""
+
+    kind: str
     classes: tuple[str, ...]
     positive: str | None = None
-    """The class that a binary task detects, if it is known."""
-
-    @property
-    def multilabel(self) -> bool:
-        return self.kind == "multilabel"
-
-    @property
-    def positive_index(self) -> int | None:
-        return self.classes.index(self.positive) if self.positive else None
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -42,7 +35,7 @@ class DataRecord(msgspec.Struct, frozen=True):
     name: str
     fingerprint: str
     """A hash of the cases' pixels, labels, ids and groups, and of no location."""
-    task: Task
+    task: TaskRecord
     unit: str | None = None
     """The name of the level that the `unit` column of the cases pools images into, if there is one."""
     unit_label: Literal["majority", "any"] | None = None

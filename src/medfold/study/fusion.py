@@ -16,10 +16,11 @@ from medfold.learners.fusion.inputs import FusionInputs
 from medfold.learners.fusion.learner import FusionLearner
 from medfold.learners.fusion.model import save_features
 from medfold.store.files import digest
-from medfold.store.manifest import Task, TrialRecord
+from medfold.store.manifest import TrialRecord
 from medfold.study.job import Job
 from medfold.study.prepare import Fold
 from medfold.study.trial import Trial
+from medfold.tasks import Task
 
 CROSS_FITS = 3
 
@@ -69,7 +70,7 @@ class FrozenBackbone(Job):
 
 
 def network_folds(
-    examples: Examples[FusionInputs], fold: Fold, modality: str, classes: int, cross_fitted: bool
+    examples: Examples[FusionInputs], fold: Fold, modality: str, task: Task, cross_fitted: bool
 ) -> Iterator[tuple[Fold, np.ndarray]]:
     """The fold of each network of a modality, and the training images that it does not see."""
     images = examples.inputs.images
@@ -80,7 +81,7 @@ def network_folds(
     train, val = (rows[own[rows]] for rows in (fold.rows["train"], fold.rows["val"]))
     unseen = [np.zeros(len(train), dtype=bool)]
     if cross_fitted:
-        members, _ = class_members(examples.targets[train], classes)
+        members, _ = class_members(examples.targets[train], task)
         shares = [1 / CROSS_FITS] * CROSS_FITS
         parts = deal(images["group"].to_numpy()[train], members, shares, np.random.default_rng(0))
         unseen = [parts == part for part in range(CROSS_FITS)]

@@ -13,7 +13,6 @@ from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.root import Config, Recipe
 from medfold.data.cases import Cases, is_external
 from medfold.data.cohort import Cohort, build_cohort
-from medfold.data.labels import targets
 from medfold.data.pixels import Pixels, decode, require_fitting_masks
 from medfold.data.sources.registry import read_cases
 from medfold.imaging.wavelet import check_wavelet
@@ -75,7 +74,7 @@ class Prepared:
 
     @cached_property
     def _targets(self) -> np.ndarray:
-        return targets(self.cohort.table, self.cohort.record.task)
+        return self.cohort.task.targets(self.cohort.table)
 
 
 def cache_folder(config: Config) -> Path:

@@ -20,12 +20,12 @@ from medfold.models.cost import count_macs, peak_bytes
 from medfold.models.timing import ROUNDS, mean_with_interval, take_turns
 from medfold.report.efficiency import write_profile
 from medfold.store.files import digest
-from medfold.store.manifest import Task
 from medfold.store.publish import publish
 from medfold.study.defaults import complete
 from medfold.study.observer import Observer
 from medfold.study.plan import named_variants
 from medfold.study.prepare import load_cases
+from medfold.tasks import one_of
 
 _NETWORKS_IN_MEMORY = 10
 _SAMPLED_IMAGES = 5
@@ -96,7 +96,7 @@ class _Bench:
 
     def __init__(self, recipe: Recipe, classes: int, channels: int) -> None:
         assert recipe.train.batch_size is not None
-        task = Task("multiclass", tuple(map(str, range(classes))))
+        task = one_of(map(str, range(classes))).record
         card = ModelCard(recipe.model, task, recipe.preprocess, channels).without_pretraining()
         self.classes, self.device = classes, choose_accelerator(recipe.train)
         self.network = card.build().to(self.device).eval()

@@ -70,7 +70,7 @@ def _checks(plan: Plan, data: Prepared) -> list[tuple]:
     if all(job.done for job in plan.jobs):
         return []
     here = plan.request.config.launcher.name == "local"
-    task = plan.manifest.data.task
+    task = data.cohort.task
     return [
         (NetworkLearner(stage, task).check, data.examples(stage.preprocess).inputs, here)
         for stage in set(plan.request.network_stages)

@@ -51,7 +51,10 @@ class Search(Job):
             state, score = trial.folder.record().state, None
             if state == "done":
                 scores = trial.validation_scores(config.evaluation.select_by)
-                merits[number], score = merit([scores], config.evaluation.select_by), scores[0]
+                merits[number], score = (
+                    merit([scores], trial.learner.task.metric(config.evaluation.select_by)),
+                    scores[0],
+                )
                 study.tell(proposal, merits[number][0])
             else:
                 study.tell(proposal, state=optuna.trial.TrialState["PRUNED" if state == "pruned" else "FAIL"])

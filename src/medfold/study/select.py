@@ -6,40 +6,40 @@ from itertools import groupby
 import msgspec
 import numpy as np
 
-from medfold.data.labels import targets
-from medfold.evaluation.metrics import LOWER_IS_BETTER, score
+from medfold.evaluation.metrics import Metric
 from medfold.store.folder import StudyFolder, TrialFolder
 from medfold.store.manifest import Candidate, Manifest, SearchResult, TrialEntry
+from medfold.tasks import Task, task_of
 
 SELECTED = "selected"
 
 
-def validation_scores(trial: TrialFolder, labels: Mapping[str, object], metric: str) -> tuple[float, float]:
+def validation_scores(
+    trial: TrialFolder, labels: Mapping[str, object], task: Task, metric: str
+) -> tuple[float, float]:
     """The metric and the cross-entropy."""
     predictions = trial.predictions().query("part == 'val'")
-    truth = np.array([labels[case] for case in predictions["id"]])
-    log_odds = predictions.drop(columns=["part", "id"]).to_numpy()
-    weights = trial.record().class_weights
-    return score(metric, truth, log_odds, weights), score("cross_entropy", truth, log_odds)
+    targets = np.array([labels[case] for case in predictions["id"]])
+    log_odds, weights = predictions.drop(columns=["part", "id"]).to_numpy(), trial.record().class_weights
+    return task.score(metric, targets, log_odds, weights), task.score("cross_entropy", targets, log_odds)
 
 
-def merit(scores_by_seed: Sequence[tuple[float, float]], metric: str) -> tuple[float, float]:
+def merit(scores_by_seed: Sequence[tuple[float, float]], metric: Metric) -> tuple[float, float]:
     """Higher is better. Cross-entropy decides where the metric ties or is undefined."""
     value, cross_entropy = np.mean(scores_by_seed, axis=0).tolist()
-    if np.isnan(value):
-        return -cross_entropy, -cross_entropy
-    return -value if metric in LOWER_IS_BETTER else value, -cross_entropy
+    return -cross_entropy if np.isnan(value) else metric.better_is_higher(value), -cross_entropy
 
 
 def sweep_winners(study: StudyFolder, manifest: Manifest) -> list[TrialEntry]:
     """The `selected` entries of each fold whose trials have all ended."""
-    cases, metric = study.cases(), manifest.evaluation.select_by
-    labels = dict(zip(cases["id"], targets(cases, manifest.data.task), strict=True))
+    cases, task, metric = study.cases(), task_of(manifest.data.task), manifest.evaluation.select_by
+    labels = dict(zip(cases["id"], task.targets(cases), strict=True))
     models = {variant.name for variant in manifest.variants if variant.role == "model"}
 
     def variant_merit(entries: list[TrialEntry]) -> tuple[float, float]:
         return merit(
-            [validation_scores(study.trial(entry.folder), labels, metric) for entry in entries], metric
+            [validation_scores(study.trial(entry.folder), labels, task, metric) for entry in entries],
+            task.metric(metric),
         )
 
     winners = []

@@ -7,14 +7,13 @@ from medfold.config.schema.fusion import Fusion
 from medfold.data.cases import EXTERNAL, Cases
 from medfold.data.pixels import decode, typical_size
 from medfold.errors import UserError, first_few
-from medfold.evaluation.decision import can_fit_thresholds
 from medfold.imaging.wavelet import check_wavelet
-from medfold.store.manifest import Task
 from medfold.study.defaults import complete, with_seeds
 from medfold.study.observer import Observer
 from medfold.study.plan import named_variants
 from medfold.study.prepare import Prepared, load_cases, prepare
 from medfold.study.unscored import scored_rows, unscored_sets
+from medfold.tasks import Task
 
 
 def settle_request(request: Request, observer: Observer) -> tuple[Request, Prepared]:
@@ -74,9 +73,7 @@ def _check_models(request: Request, cases: Cases) -> None:
 
 
 def _check_threshold(rule: str, task: Task) -> None:
-    if rule != "default" and not can_fit_thresholds(
-        rule, len(task.classes), not task.multilabel, task.positive_index
-    ):
+    if rule != "default" and not task.can_fit_thresholds(rule):
         raise UserError(
             f"evaluation.threshold={rule} needs findings, or two classes of which one is positive. "
             "Name it in dataset.labels.positive, or leave the threshold at its default."

@@ -73,7 +73,7 @@ def _masks_fit(cases: Cases, guess: Guess, observer: Observer) -> bool:
 
 def _settle_rare_classes(cases: Cases, guess: Guess) -> bool:
     """Whether it changed the settings."""
-    if cases.task.multilabel:
+    if "label" not in cases.table:  # Only whole classes can be dropped.
         return False
     counts = cases.table["label"].value_counts()
     rare = counts < Split().folds
@@ -94,10 +94,7 @@ def _settle_rare_classes(cases: Cases, guess: Guess) -> bool:
 
 def _summary(cases: Cases) -> list[str]:
     table, task = cases.table, cases.task
-    counts = {
-        name: (table[f"label_{name}"] == 1 if task.multilabel else table["label"] == name).sum()
-        for name in task.classes
-    }
+    counts = dict(zip(task.classes, task.strata(table).sum(axis=0), strict=True))
     classes = first_few((f"{name} ({count:,})" for name, count in counts.items()), 10)
     patients = set(text_column(table, "patient")) - {""}
     whose = f" of {len(patients):,} patients" * bool(patients)

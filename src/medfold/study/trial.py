@@ -51,11 +51,14 @@ class Trial(Job):
 
     def validation_scores(self, metric: str) -> tuple[float, float]:
         labels = dict(zip(self.examples.ids, self.examples.targets, strict=True))
-        return validation_scores(self.folder, labels, metric)
+        return validation_scores(self.folder, labels, self.learner.task, metric)
 
     def _parent(self) -> TrialFolder | None:
         if not self.parents:
             return None
         return max(
-            self.parents, key=lambda parent: merit([parent.validation_scores("accuracy")], "accuracy")
+            self.parents,
+            key=lambda parent: merit(
+                [parent.validation_scores("accuracy")], self.learner.task.metric("accuracy")
+            ),
         ).folder

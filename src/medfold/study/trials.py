@@ -19,13 +19,14 @@ from medfold.learners.network.learner import NetworkLearner
 from medfold.plugins import source_files
 from medfold.store.files import digest, file_digest
 from medfold.store.folder import StudyFolder, TrialFolder
-from medfold.store.manifest import DataRecord, Task
+from medfold.store.manifest import DataRecord
 from medfold.study.fusion import FrozenBackbone, FusionTrial, network_folds
 from medfold.study.fusion_data import FeatureRequest, Features
 from medfold.study.job import Job
 from medfold.study.prepare import Fold
 from medfold.study.trial import Trial
 from medfold.study.unlabelled import Pool
+from medfold.tasks import Task, task_of
 
 ALGORITHM_VERSION = 2
 """Raise it with any change that makes the same settings give other predictions."""
@@ -45,6 +46,10 @@ class TrialMaker:
     pool: Pool
     unscored: Mapping[Preprocess | FeatureRequest, Collection[str]]
     """The external parts that lack what each kind of input is made from."""
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.data.task)
 
     def model(self, recipe: Recipe, fold: Fold, seed: int) -> Trial:
         return (self._fusion if recipe.fusion.enabled else self._network)(recipe, fold, seed)
@@ -68,7 +73,7 @@ class TrialMaker:
             unlabelled = self.pool.pixels[stage.preprocess].take(rows)
             builds_on.append(self.pool.digest)
         folder = self.folder(f"{stage.model.backbone}-seed{seed}", fold, identity(stage), seed, builds_on)
-        learner = NetworkLearner(stage, self.data.task, seed, self.logging, unlabelled)
+        learner = NetworkLearner(stage, self.task, seed, self.logging, unlabelled)
         fold = self._scorable(fold, stage.preprocess)
         return Trial(folder, learner, examples, fold, parents, scores_training=stage.train.score_training)
 
@@ -96,13 +101,13 @@ class TrialMaker:
     ) -> Iterator[tuple[Job, Embedder]]:
         if recipe.network is None:
             return
-        mode, classes = recipe.fusion.network, len(self.data.task.classes)
+        mode = recipe.fusion.network
         for modality in examples.inputs.modalities:
             if mode == "frozen":
                 job: Job = self._frozen(recipe, examples.inputs)
                 yield job, Embedder(job.folder, modality)
                 continue
-            for inner, unseen in network_folds(examples, fold, modality, classes, mode == "cross_fitted"):
+            for inner, unseen in network_folds(examples, fold, modality, self.task, mode == "cross_fitted"):
                 job = self._network(recipe, inner, seed)
                 yield job, Embedder(job.folder, modality, frozenset(unseen))
 
@@ -111,10 +116,10 @@ class TrialMaker:
         settings = identity(Recipe(preprocess=recipe.preprocess, model=recipe.model))
         content = digest(ALGORITHM_VERSION, settings, inputs.pixels.shape)
         folder = self.study.trial(f"{slug(str(recipe.model.backbone))}-frozen-{content}")
-        return FrozenBackbone(folder, recipe, self.data.task, inputs.pixels, inputs.cache)
+        return FrozenBackbone(folder, recipe, self.task, inputs.pixels, inputs.cache)
 
     def control(self, name: str, fold: Fold) -> Trial:
-        return Trial(self.folder(name, fold, name), CONTROLS[name](self.data.task), self.examples[None], fold)
+        return Trial(self.folder(name, fold, name), CONTROLS[name](self.task), self.examples[None], fold)
 
     def folder(self, label: str, fold: Fold, *settings: object) -> TrialFolder:
         return self.study.trial(

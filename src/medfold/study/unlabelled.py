@@ -11,7 +11,6 @@ from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.root import Recipe
 from medfold.data.audit.groups import group_images
 from medfold.data.cases import LINKED, text_column
-from medfold.data.labels import memberships
 from medfold.data.pixels import Pixels, decode
 from medfold.data.sources.external import share_links
 from medfold.data.sources.unlabelled import read_unlabelled
@@ -63,7 +62,7 @@ class Pool:
 
 def gather_pool(stages: Iterable[Recipe], dataset: Dataset, data: Prepared) -> Pool:
     table = data.cohort.table
-    groups, classes = pd.factorize(table["group"])[0], memberships(table, data.cohort.record.task)
+    groups, classes = pd.factorize(table["group"])[0], data.cohort.task.strata(table)
     settings = list(dict.fromkeys(stage.preprocess for stage in stages if stage.sscl.enabled))
     extra = read_unlabelled(dataset, table, data.cache) if settings else []
     if not extra:

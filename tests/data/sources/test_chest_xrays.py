@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from medfold.data.labels import targets
-
 CHEXPERT_HEADER = (
     "Path,Sex,Age,Frontal/Lateral,AP/PA,No Finding,Enlarged Cardiomediastinum,Cardiomegaly,Lung Opacity,"
     "Lung Lesion,Edema,Consolidation,Pneumonia,Atelectasis,Pneumothorax,Pleural Effusion,Pleural Other,"
@@ -46,7 +44,7 @@ def chexpert(save_scans):
 def test_nih_is_read_as_distributed(nih, cases_of):
     cases = cases_of(source="nih", root=nih)
     assert cases.task.classes == ("Edema", "Mass")
-    np.testing.assert_array_equal(targets(cases.table, cases.task), [[1, 1], [0, 0], [0, 1]])
+    np.testing.assert_array_equal(cases.task.targets(cases.table), [[1, 1], [0, 0], [0, 1]])
     np.testing.assert_array_equal(cases.table["age"].astype(float), [58, 1.5, np.nan])
     assert cases.table["partition"].tolist() == ["train", "train", "test"]
     assert cases.table["patient"].tolist() == ["1", "2", "3"]

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from medfold.data.classes import single_label_task
-from medfold.data.labels import targets
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.pattern import match_pattern
 from medfold.errors import UserError
@@ -158,7 +157,7 @@ def test_masks_beside_their_images_are_no_cases(save_scans, cases_of):
 def test_a_class_missing_from_the_test_folder_shifts_no_number(save_scans, cases_of):
     root = save_scans(["train/a/1.png", "train/b/1.png", "train/c/1.png", "test/b/1.png", "test/c/1.png"])
     cases = cases_of(source="folder", root=root)
-    assert targets(cases.table, cases.task)[cases.table["partition"] == "test"].tolist() == [1, 2]
+    assert cases.task.targets(cases.table)[cases.table["partition"] == "test"].tolist() == [1, 2]
 
 
 def test_the_patients_of_a_single_class_are_no_classes(save_scans, cases_of):

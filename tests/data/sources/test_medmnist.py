@@ -32,7 +32,7 @@ def test_every_set_is_read(tmp_path, name):
     arrays = write_set(tmp_path / f"{name}_64.npz", shape, 14 if name == "chestmnist" else 1)
     cases = read_medmnist(Dataset(name=name, root=str(tmp_path)), tmp_path)
     assert cases.task.classes == tuple(info["label"].values())
-    assert cases.task.multilabel == ("label_hernia" in cases.table) == (name == "chestmnist")
+    assert (cases.task.kind == "multilabel") == ("label_hernia" in cases.table) == (name == "chestmnist")
 
     table = expand_frames(cases, Frames(count=1), tmp_path).table
     pixels = decode(table, [Preprocess(size=8)], tmp_path).pixels[0]

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from medfold.data.labels import targets
 from medfold.errors import UserError
 
 
@@ -40,7 +39,7 @@ def test_many_numbers_are_not_taken_for_classes(read):
 def test_one_hot_columns_are_classes_unless_the_task_says_otherwise(read):
     text, columns = "image,p,q,r\na,1,0,0\nb,0,1.0,0\nc,0,0,1\n", {"labels": ["p", "q", "r"]}
     assert read(text, columns=columns).table["label"].tolist() == ["p", "q", "r"]
-    assert read(text, columns=columns, task="multilabel").task.multilabel
+    assert read(text, columns=columns, task="multilabel").task.kind == "multilabel"
     with pytest.raises(UserError, match="exactly one label"):
         read(text + "d,1,1,0\n", columns=columns, task="multiclass")
 
@@ -51,7 +50,7 @@ def test_each_annotator_has_one_vote(read, rule, expected):
     votes += ["b,R1,Edema", "b,R2,No finding"]
     cases = read("\n".join(["image,by,label", *votes]), columns={"annotator": "by"}, labels={"combine": rule})
     assert cases.task.classes == ("Edema", "Mass")
-    assert targets(cases.table, cases.task).tolist() == expected
+    assert cases.task.targets(cases.table).tolist() == expected
 
 
 @pytest.mark.parametrize(("rule", "expected"), [("any", "110"), ("majority", "100")])
@@ -131,7 +130,7 @@ def test_joined_labels_and_a_column_for_each_agree(read):
     apart = read("image,edema,Mass\na,1,yes\nb,0,0.0\nc,TRUE,0\n", columns={"labels": ["edema", "Mass"]})
     assert joined.task == apart.task
     for cases in (joined, apart):
-        np.testing.assert_array_equal(targets(cases.table, cases.task), [[1, 1], [0, 0], [1, 0]])
+        np.testing.assert_array_equal(cases.task.targets(cases.table), [[1, 1], [0, 0], [1, 0]])
 
 
 def test_regions_of_one_file_get_ids_of_their_own(read):

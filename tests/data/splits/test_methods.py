@@ -8,9 +8,9 @@ from medfold.config.schema.split import Split
 from medfold.data.splits.check import check_folds
 from medfold.data.splits.methods import LEFT_OUT, make_folds
 from medfold.errors import UserError
-from medfold.store.manifest import Task
+from medfold.tasks import Binary
 
-TASK = Task("binary", ("a", "b"))
+TASK = Binary(("a", "b"))
 
 
 def folds_of(groups, labels, columns=None, **settings):

@@ -14,9 +14,10 @@ from medfold.learners.calibration import platt
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.learners.fusion.learner import FusionLearner
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import DataRecord, Task
+from medfold.store.manifest import DataRecord
+from medfold.tasks import Binary
 
-DATA = DataRecord("table", "", Task("binary", ("well", "ill"), "ill"))
+DATA = DataRecord("table", "", Binary(("well", "ill"), "ill"))
 
 
 def simulate(folder, fusion, cases, shift, seeds, prevalence=0.5):

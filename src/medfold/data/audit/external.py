@@ -48,4 +48,4 @@ def check_external(cases: Cases, facts: pd.DataFrame, grouping: Grouping, split:
 
 def _take(grouping: Grouping, rows: np.ndarray) -> Grouping:
     numberings = {name: each[rows] for name, each in vars(grouping).items() if isinstance(each, np.ndarray)}
-    return replace(grouping, **numberings)  # type: ignore[arg-type]
+    return replace(grouping, **numberings)

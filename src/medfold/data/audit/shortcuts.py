@@ -34,7 +34,7 @@ def check_shortcuts(
         if aucs.max() >= _TELLING_AUC:
             target = (
                 "the classes apart"
-                if cases.task.kind == "binary"
+                if len(cases.task.modelled) < len(cases.task.classes)
                 else f"{cases.task.classes[aucs.argmax()]} from the rest"
             )
             message = f"{name} alone tells {target} (AUC {aucs.max():.2f}), and a model may exploit that."

@@ -5,11 +5,11 @@ import pandas as pd
 
 from medfold.config.schema.dataset import Source
 from medfold.data.classes import NO_FINDING, single_label_task
-from medfold.data.labels import label_columns, memberships
 from medfold.data.spreadsheet import find_column
 from medfold.data.text import column_key
 from medfold.errors import UserError, first_few
-from medfold.store.manifest import Finding, Task
+from medfold.store.manifest import Finding
+from medfold.tasks import Multilabel, Task
 
 _RULES = {"any": "any of its rows gives it", "majority": "over half of its annotators gave it"}
 
@@ -24,25 +24,24 @@ def combine_rows(
     who = rows.index
     if columns.annotator:
         who = pd.Index(find_column(rows, columns.annotator, "dataset.columns.annotator"))
-    marks = labels.to_numpy() if task.multilabel else memberships(labels, task).astype(float)
+    marks = task.truth(task.targets(labels))
     opinions = pd.DataFrame(marks, rows.index, task.classes).groupby([images, who]).max()
     shares = opinions.groupby(level=0).mean()
     given = (shares > (0.5 if rule == "majority" else 0)).astype(float).where(shares.notna())
     finding = Finding("combined_rows", f"An image with several rows has a label if {_RULES[rule]}.")
 
-    one_class = not task.multilabel and (opinions.sum(axis=1) == 1).all() and rule == "majority"
-    if one_class and len(tied := given.index[given.sum(axis=1) == 0]):
+    holds = task.holds(given.to_numpy())
+    if rule == "majority" and task.holds(opinions.to_numpy()).all() and len(tied := given.index[~holds]):
         raise UserError(
             f"No label has a majority for {first_few(tied)}. Settle them, or set dataset.labels.combine=any."
         )
     if task.positive and rule == "any":
         given.loc[given[task.positive] == 1, given.columns != task.positive] = 0.0
     table = given.loc[images].set_axis(rows.index)
-    if not task.multilabel and (given.sum(axis=1) == 1).all():
-        return *as_classes(table, task), finding
-    classes = [name for name in task.classes if task.multilabel or column_key(name) not in NO_FINDING]
-    task = Task("multilabel", tuple(classes))
-    return table[classes].set_axis(label_columns(task), axis=1), task, finding
+    if not task.holds(given.to_numpy()).all():  # Some images have several classes, so those are findings.
+        task = Multilabel(tuple(name for name in task.classes if column_key(name) not in NO_FINDING))
+    labels = task.label_table(table[list(task.classes)].to_numpy()).set_axis(rows.index)
+    return *(as_classes(table, task) if "label" in labels else (labels, task)), finding
 
 
 def as_classes(one_hot: pd.DataFrame, task: Task) -> tuple[pd.DataFrame, Task]:

@@ -9,10 +9,10 @@ from medfold.data.cases import EXTERNAL, FEATURE, LINKED, OTHER_ID, Cases, text_
 from medfold.data.classes import require_known
 from medfold.data.keys.identify import PATH_PATIENTS
 from medfold.data.keys.repeats import counts_from_one
-from medfold.data.labels import label_columns
-from medfold.data.text import column_key, key
+from medfold.data.text import column_key
 from medfold.errors import UserError, first_few
-from medfold.store.manifest import Finding, Task
+from medfold.store.manifest import Finding
+from medfold.tasks import Task
 
 
 def add_external(main: Cases, name: str, external: Cases, own_patient_ids: bool) -> Cases:
@@ -59,24 +59,19 @@ def share_links(main: pd.DataFrame, external: pd.DataFrame) -> pd.DataFrame:
 
 def _relabel(external: Cases, task: Task, setting: str, findings: list[Finding]) -> pd.DataFrame:
     """The external table with the main data's class names."""
-    table = external.table
-    if task.multilabel != external.task.multilabel:
+    if task.noun != external.task.noun:
         raise UserError(
             f"{setting} is {external.task.kind}, but the main data is {task.kind}. "
             "Give both the same kind of labels, with labels.separator or labels.any_finding."
         )
-    if not task.multilabel:
-        require_known(external.task.classes, task.classes, setting)
-        spellings = {key(name): name for name in task.classes}
-        return table.assign(
-            label=table["label"].map({old: spellings[key(old)] for old in external.task.classes})
-        )
-    cells = {column_key(name): table[f"label_{name}"] for name in external.task.classes}
-    unlabelled = [name for name in task.classes if column_key(name) not in cells]
-    if len(unlabelled) == len(task.classes):
-        require_known(external.task.classes, task.classes, setting)
-    if unlabelled:
-        message = f"{setting} has no labels for {first_few(unlabelled)}. See its labels.rename."
+    spellings = {column_key(name): name for name in task.classes}
+    renaming = {old: new for old in external.task.classes if (new := spellings.get(column_key(old)))}
+    table = external.task.relabelled(external.table, renaming, task)
+    if len(table) < len(external.table) or not renaming:
+        require_known([name for name in external.task.classes if name not in renaming], task.classes, setting)
+    unknown = np.isnan(task.truth(task.targets(table))).all(axis=0)
+    if unknown.any():
+        unlabelled = first_few(np.array(task.classes)[unknown])
+        message = f"{setting} has no labels for {unlabelled}. See its labels.rename."
         findings.append(Finding("external_classes", message, "warning"))
-    columns = {f"label_{name}": cells.get(column_key(name), np.nan) for name in task.classes}
-    return table.drop(columns=label_columns(external.task)).assign(**columns)
+    return table

@@ -9,7 +9,8 @@ from medfold.data.sources.combine import as_classes, combine_rows
 from medfold.data.spreadsheet import find_column
 from medfold.data.text import as_numbers, column_key, is_missing, key, unify
 from medfold.errors import UserError, first_few
-from medfold.store.manifest import Finding, Task
+from medfold.store.manifest import Finding
+from medfold.tasks import Multilabel, Task, one_of
 
 MEANINGS = {
     **dict.fromkeys(["1", "true", "yes", "y", "x", "positive"], "positive"),
@@ -35,11 +36,10 @@ def read_labels(rows: pd.DataFrame, source: Source) -> Labelled:
     if source.labels.combine:
         table, task, finding = combine_rows(table, task, rows.loc[table.index], source)
         findings.append(finding)
-    if not task.multilabel:
+    if "label" in table or source.task == "multilabel":  # Nothing is left to decide.
         return table, task, findings
-    cells = table.to_numpy()
-    one_each = cells.shape[1] > 1 and not np.isnan(cells).any() and (cells.sum(axis=1) == 1).all()
-    if one_each and (source.task == "multiclass" or (source.columns.labels and source.task is None)):
+    one_each = len(task.classes) > 1 and one_of(task.classes).holds(table.to_numpy()).all()
+    if one_each and (source.task or source.columns.labels):
         table, task = as_classes(table, task)
         findings.append(Finding("one_hot", "Each image has exactly one of the labels, so they are classes."))
     elif source.task == "multiclass":
@@ -87,7 +87,7 @@ def _from_joined(column: pd.Series, separator: str) -> tuple[pd.DataFrame, Task]
     if not classes:
         raise UserError(f"The column {column.name!r} names no finding. Check dataset.columns.label.")
     cells = {f"label_{name}": column.index.isin(names.index[names == name]) for name in classes}
-    return pd.DataFrame(cells, index=column.index, dtype=float), Task("multilabel", classes)
+    return pd.DataFrame(cells, index=column.index, dtype=float), Multilabel(classes)
 
 
 def _from_columns(cells: pd.DataFrame, labels: Labels) -> Labelled:
@@ -105,7 +105,7 @@ def _from_columns(cells: pd.DataFrame, labels: Labels) -> Labelled:
         message = f"{kind.capitalize()} labels {_TREATMENTS[policy]}: {found.sum().sum():,}."
         findings.append(Finding(f"{kind}_labels", message))
     table = meanings.apply(lambda column: column.map(values)).astype(float).add_prefix("label_")
-    return table, Task("multilabel", tuple(cells.columns)), findings
+    return table, Multilabel(tuple(cells.columns)), findings
 
 
 def _meanings(column: pd.Series) -> pd.Series:

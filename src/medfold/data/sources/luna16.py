@@ -17,7 +17,8 @@ from medfold.data.sources.phantom import CAVEAT
 from medfold.data.sources.scans import ScanFile, list_scans
 from medfold.errors import UserError
 from medfold.nodules.froc import hits_on
-from medfold.store.manifest import Finding, Task
+from medfold.store.manifest import Finding
+from medfold.tasks import Binary
 
 FALSE_MARK, NODULE = "false_mark", "nodule"
 _TABLE_FOLDERS = (".", "CSVFILES", "evaluationScript/annotations")
@@ -85,7 +86,7 @@ def read_luna16(dataset: Dataset, cache: Path, progress: Progress | None = None)
     return Cases(
         dataset.name or "CT marks",
         marks[~ignored],
-        Task("binary", (FALSE_MARK, NODULE), NODULE),
+        Binary((FALSE_MARK, NODULE), NODULE),
         findings=(Finding("marks", message),),
         caveats=(*scans.caveats, "A study's own scores are per mark: a nodule with no mark is not counted."),
     )

@@ -14,7 +14,7 @@ from medfold.data.cases import Cases
 from medfold.errors import UserError, first_few, suggest
 from medfold.imaging.read import reading
 from medfold.store.files import atomic
-from medfold.store.manifest import Task
+from medfold.tasks import Multilabel, Task, one_of
 
 PARTS = ("train", "val", "test")
 SIZES = (28, 64, 128, 224)
@@ -87,18 +87,13 @@ def _download(name: str, size: int, info: Info, folder: Path) -> Path:
 def _task(info: Info) -> Task:
     classes = tuple(info["label"].values())
     if info["task"].startswith("multi-label"):
-        return Task("multilabel", classes)
-    if len(classes) > 2:
-        return Task("multiclass", classes)
-    return Task("binary", classes, next((name for name in classes if name in DISEASES), classes[1]))
+        return Multilabel(classes)
+    return one_of(classes, next((name for name in classes if name in DISEASES), classes[1]))
 
 
 def _part(path: Path, part: str, labels: np.ndarray, task: Task) -> pd.DataFrame:
     items = range(len(labels))
     columns: dict[str, Any] = {"id": [f"{part}/{item}" for item in items], "path": str(path)}
     columns |= {"member": f"{part}_images", "item": items, "partition": part}
-    if task.multilabel:
-        columns |= {f"label_{name}": labels[:, i].astype(float) for i, name in enumerate(task.classes)}
-    else:
-        columns["label"] = np.array(task.classes)[labels.ravel()]
-    return pd.DataFrame(columns)
+    targets = labels.ravel() if labels.shape[1] == 1 else labels
+    return pd.DataFrame(columns).join(task.label_table(task.truth(targets)))

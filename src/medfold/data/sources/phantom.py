@@ -13,7 +13,7 @@ from medfold.data.sources.phantom_ct import LESIONS, SCANNERS, draw_patient
 from medfold.data.sources.phantom_flow import draw_both
 from medfold.errors import UserError
 from medfold.store.files import atomic
-from medfold.store.manifest import Task
+from medfold.tasks import Multiclass
 
 VERSION = 2
 """Seeds the cohort and names its folder; it rises whenever the drawing changes."""
@@ -32,7 +32,7 @@ def read_phantom(dataset: Dataset, cache: Path) -> Cases:
             for number in unwritten:
                 _write(number, cohort[number])
     table = pd.DataFrame([row for rows in cohort for row in rows])
-    task = Task("multiclass", CLASSES)
+    task = Multiclass(CLASSES)
     return Cases(dataset.name or "phantom", table, task, "patient", ("age", "sex"), caveats=(CAVEAT,))
 
 

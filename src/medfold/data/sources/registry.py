@@ -19,7 +19,7 @@ from medfold.data.sources.phantom import read_phantom
 from medfold.data.sources.rows import ExternalDataset
 from medfold.data.sources.table import read_table, read_target
 from medfold.errors import UserError
-from medfold.store.manifest import Task
+from medfold.tasks import Task
 
 _USERS_DATA = {
     "folder": read_folder,
@@ -69,7 +69,7 @@ def _read_external(name: str, external: External, main: Dataset, task: Task, cac
         raise UserError(f"Images and a table of features do not mix. Change dataset.external.{name}.source.")
     settings = {field: getattr(external, field) for field in Source.__struct_fields__}
     # Findings that are one to an image by chance are still findings.
-    settings["task"] = external.task or ("multilabel" if task.multilabel else None)
+    settings["task"] = external.task or task.external_kind
     try:
         return _read(ExternalDataset(source=source, main_clinical=main.columns.clinical, **settings), cache)
     except UserError as error:

@@ -6,7 +6,8 @@ import pandas as pd
 from medfold.data.cases import EXTERNAL
 from medfold.data.splits.methods import LEFT_OUT
 from medfold.errors import UserError, first_few
-from medfold.store.manifest import Finding, Task
+from medfold.store.manifest import Finding
+from medfold.tasks import Task
 
 _PART_NAMES = {"train": "training", "val": "validation", "test": "test"}
 
@@ -48,7 +49,7 @@ def _check_trainable(
                 "or use another split, such as split=kfold5."
             )
     learnt = classes[parts == "train"].any(axis=0)
-    if not task.multilabel and learnt.sum() < 2:
+    if not task.learnable(learnt.sum()):
         raise UserError(
             f"Fold {number} would train on one class, as {first_few(np.array(task.classes)[~learnt])} comes "
             "from too few patients or groups of similar images. Add data, or use another split."

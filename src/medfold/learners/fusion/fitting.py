@@ -8,8 +8,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from medfold.data.splits.deal import deal
-from medfold.evaluation.pooling import pool_truth
-from medfold.evaluation.predictions import one_hot
 from medfold.learners.base import Examples, FitFailed
 from medfold.learners.calibration import platt
 from medfold.learners.fusion.embeddings import embedding_block
@@ -21,6 +19,7 @@ from medfold.learners.fusion.scorer import Arrays, log_odds, to_arrays
 from medfold.learners.fusion.selection import InnerFolds
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import TrialRecord
+from medfold.tasks.pooling import pool_truth
 
 INNER_FOLDS = 5
 """They choose the LASSO's penalty and calibrate the classifier."""
@@ -45,7 +44,7 @@ def fit_fusion(
     chosen = {name: list(left.values())[-1] for name, (_, left) in fitted.items()}
     selected = np.unique(np.concatenate(list(chosen.values())))
     card = FusionCard(
-        task=learner.task,
+        task_record=learner.task.record,
         unit=learner.data.unit,
         fusion=recipe.fusion,
         radiomics=recipe.radiomics,
@@ -78,13 +77,9 @@ def _calibrate_on(val: Examples[FusionInputs], model: FusionModel, learner: Fusi
 def _truths(learner: FusionLearner, part: Examples[FusionInputs]) -> dict[str, pd.Series]:
     """For each class that needs a chain, whether each case has it. Cases that are not known are left out."""
     task = learner.task
-    by_image = part.targets if task.multilabel else one_hot(part.targets, len(task.classes))
-    truth = pool_truth(
-        by_image, part.inputs.cases, learner.data.unit_label, not task.multilabel, task.positive_index
-    )
-    columns = pd.DataFrame(truth, columns=task.classes)
-    names = [task.positive or task.classes[1]] if task.kind == "binary" else task.classes
-    return {name: columns[name].dropna().astype(bool) for name in names}
+    truth = pool_truth(task.truth(part.targets), part.inputs.cases, learner.data.unit_label, task)
+    columns = pd.DataFrame(truth, columns=task.classes).iloc[:, task.modelled]
+    return {name: columns[name].dropna().astype(bool) for name in columns}
 
 
 def _fit_chain(

@@ -6,7 +6,8 @@ from medfold.config.schema.root import Recipe
 from medfold.learners.base import Examples, Workplace
 from medfold.learners.fusion.embeddings import Embedder
 from medfold.learners.fusion.model import FusionModel
-from medfold.store.manifest import DataRecord, Task, TrialRecord
+from medfold.store.manifest import DataRecord, TrialRecord
+from medfold.tasks import Task, task_of
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class FusionLearner:
 
     @property
     def task(self) -> Task:
-        return self.data.task
+        return task_of(self.data.task)
 
     def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[FusionModel, TrialRecord]:
         from medfold.learners.fusion.fitting import fit_fusion

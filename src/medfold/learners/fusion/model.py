@@ -10,13 +10,13 @@ import safetensors.numpy
 from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.radiomics import Radiomics
 from medfold.config.schema.training import Train
-from medfold.evaluation.arrays import log_sigmoid, softmax_log_odds
 from medfold.learners.fusion import scorer
 from medfold.learners.fusion.embeddings import Embedder, embedding_block
 from medfold.learners.fusion.inputs import Feature, FusionInputs
 from medfold.store.files import write_bytes, write_json
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import FolderName, Task
+from medfold.store.manifest import FolderName, TaskRecord
+from medfold.tasks import Task, task_of
 
 
 class Chain(msgspec.Struct, frozen=True):
@@ -32,7 +32,7 @@ class Chain(msgspec.Struct, frozen=True):
 class FusionCard(msgspec.Struct, frozen=True, tag_field="learner", tag="fusion"):
     """What `model.json` holds."""
 
-    task: Task
+    task_record: TaskRecord = msgspec.field(name="task")
     unit: str | None
     """What a case is, if images were pooled."""
     fusion: Fusion
@@ -45,6 +45,10 @@ class FusionCard(msgspec.Struct, frozen=True, tag_field="learner", tag="fusion")
     features: tuple[Feature, ...]
     """Those that were selected."""
     chains: tuple[Chain, ...]
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.task_record)
 
     @classmethod
     def load(cls, folder: TrialFolder) -> "FusionCard":
@@ -84,9 +88,7 @@ class FusionModel:
         odds = np.column_stack(
             [self.chain_log_odds(number, features[:, chain.columns]) for number, chain in enumerate(chains)]
         )
-        if task.kind == "binary":
-            return odds * [1 if name == chains[0].target else -1 for name in task.classes]
-        return odds if task.multilabel else softmax_log_odds(log_sigmoid(odds))
+        return task.consistent(odds)
 
     def save(self) -> None:
         named = {

@@ -10,6 +10,7 @@ from torch import Tensor
 from medfold.config.schema.root import Recipe
 from medfold.data.pixels import Pixels
 from medfold.learners.base import Examples, class_members
+from medfold.tasks import Task
 
 
 def to_images(pixels: Tensor) -> Tensor:
@@ -21,7 +22,7 @@ class Batches:
     """An epoch depends only on the seed and its number, so a resumed run sees the same batches."""
 
     def __init__(
-        self, examples: Examples, classes: int, recipe: Recipe, seed: int, unlabelled: Pixels | None = None
+        self, examples: Examples, task: Task, recipe: Recipe, seed: int, unlabelled: Pixels | None = None
     ) -> None:
         train = recipe.train
         assert train.batch_size is not None
@@ -29,8 +30,8 @@ class Batches:
         self.devices, self.labelled_share = train.devices, train.labelled_share
         self.unlabelled, self.ratio = unlabelled, recipe.sscl.ratio
         self.epoch = self.rank = 0
-        inside, _ = class_members(examples.targets, classes)
-        # A multilabel image counts toward its rarest finding; images with none are a class of their own.
+        inside, _ = class_members(examples.targets, task)
+        # An image counts toward its rarest class or finding; images with none are a class of their own.
         rarity = np.where(inside, inside.sum(axis=0), np.inf)
         strata = np.where(inside.any(axis=1), rarity.argmin(axis=1), -1)
         self.rows_by_class = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]

@@ -15,7 +15,7 @@ from medfold.learners.network.balance import class_weights, learnt_weights, mult
 from medfold.learners.network.batches import Batches
 from medfold.learners.network.hardware import choose_accelerator, choose_precision
 from medfold.learners.network.learner import NetworkLearner
-from medfold.learners.network.losses import create_loss
+from medfold.learners.network.losses import Loss
 from medfold.learners.network.model import ModelCard, NetworkModel, read_weights
 from medfold.learners.network.module import Training
 from medfold.learners.network.optimization import freeze
@@ -24,13 +24,14 @@ from medfold.learners.network.stopping import best_epoch
 from medfold.models.cost import measure_cost
 from medfold.models.tiny_maps import skip_padding
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import Task, TrialRecord
+from medfold.store.manifest import TrialRecord
+from medfold.tasks import Task
 
 _IMAGES_FOR_STATISTICS = 256
 
 
 def build_model(recipe: Recipe, task: Task, channels: int) -> NetworkModel:
-    card = ModelCard(recipe.model, task, recipe.preprocess, channels)
+    card = ModelCard(recipe.model, task.record, recipe.preprocess, channels)
     network = card.build()
     freeze(network, recipe.train)
     return NetworkModel(network, card)
@@ -39,7 +40,7 @@ def build_model(recipe: Recipe, task: Task, channels: int) -> NetworkModel:
 def fit_network(
     learner: NetworkLearner, train: Examples, val: Examples, place: Workplace
 ) -> tuple[NetworkModel, TrialRecord]:
-    recipe, classes, folder = learner.recipe, len(learner.task.classes), place.folder
+    recipe, task, folder = learner.recipe, learner.task, place.folder
     recorder = Recorder(folder, place.pruner)
     torch.manual_seed(learner.seed)
     model = build_model(recipe, learner.task, channels=train.inputs.shape[2])
@@ -54,8 +55,8 @@ def fit_network(
 
     if accelerator == "cpu" and model.network.channels_last:
         skip_padding(model.network)
-    loss = create_loss(train.targets, classes, recipe.train)
-    batches = Batches(train, classes, recipe, learner.seed, learner.unlabelled)
+    loss = Loss(train.targets, task, recipe.train)
+    batches = Batches(train, task, recipe, learner.seed, learner.unlabelled)
     training = Training(model, loss, batches, val, recipe)
     recorder.resume(training)
     recorder.consult_pruner(training.history)
@@ -82,9 +83,11 @@ def fit_network(
 
     model.network.load_state_dict(training.best_weights)
     model.network.to(accelerator)
-    weights = class_weights(train.targets, classes, recipe.train, batches.draws)
+    weights = class_weights(train.targets, task, recipe.train, batches.draws)
     if (weights != 1).any():  # The stored network gives risks.
-        weights = learnt_weights(weights, model.logits(val.inputs).cpu().numpy(), val.targets, train.targets)
+        weights = learnt_weights(
+            task, weights, model.logits(val.inputs).cpu().numpy(), val.targets, train.targets
+        )
         multiply_odds(model.network, 1 / weights)
     model.save(folder)
     model.network.to(accelerator)

@@ -7,7 +7,8 @@ from medfold.config.schema.root import Recipe
 from medfold.config.schema.running import Logging
 from medfold.data.pixels import Pixels
 from medfold.learners.base import Examples, Model, Workplace
-from medfold.store.manifest import Task, TrialRecord
+from medfold.store.manifest import TrialRecord
+from medfold.tasks import Task
 
 
 @dataclass(frozen=True)

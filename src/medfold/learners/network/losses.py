@@ -3,34 +3,21 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from medfold.config.schema.training import Train
 from medfold.learners.network.balance import loss_weights
+from medfold.tasks import Task
 
 
-def create_loss(targets: np.ndarray, classes: int, train: Train) -> nn.Module:
-    """Class weights come from the training targets alone."""
-    weights = torch.tensor(loss_weights(targets, classes, train), dtype=torch.float32)
-    if targets.ndim == 2:
-        return MultilabelLoss(weights, train.label_smoothing)
-    return nn.CrossEntropyLoss(weights, label_smoothing=train.label_smoothing)
+class Loss(nn.Module):
+    """The task's loss, with class weights that come from the training targets alone."""
 
+    weights: Tensor
 
-class MultilabelLoss(nn.Module):
-    """Binary cross-entropy over the cells whose label is known."""
-
-    positive_weights: Tensor
-
-    def __init__(self, positive_weights: Tensor, smoothing: float) -> None:
+    def __init__(self, targets: np.ndarray, task: Task, train: Train) -> None:
         super().__init__()
-        self.register_buffer("positive_weights", positive_weights)
-        self.smoothing = smoothing
+        self.task, self.smoothing = task, train.label_smoothing
+        self.register_buffer("weights", torch.tensor(loss_weights(targets, task, train), dtype=torch.float32))
 
     def forward(self, logits: Tensor, targets: Tensor) -> Tensor:
-        known = ~targets.isnan()
-        smoothed = targets.nan_to_num() * (1 - self.smoothing) + self.smoothing / 2
-        losses = functional.binary_cross_entropy_with_logits(
-            logits, smoothed, pos_weight=self.positive_weights, reduction="none"
-        )
-        return (losses * known).sum() / known.sum().clamp(min=1)
+        return self.task.loss(logits, targets, self.weights, self.smoothing)

@@ -13,14 +13,14 @@ from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.training import Model
 from medfold.data.pixels import Pixels
 from medfold.errors import UserError
-from medfold.evaluation.arrays import softmax_log_odds
 from medfold.learners.network.batches import to_images
 from medfold.models.classifier import Classifier
 from medfold.models.libraries import Architecture
 from medfold.models.weights import encode_weights, stored_architecture
 from medfold.store.files import write_bytes, write_json
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import Task
+from medfold.store.manifest import TaskRecord
+from medfold.tasks import Task, task_of
 
 _PIXELS_PER_BATCH = 16 * 224 * 224
 _TOLERANCE = 2e-3
@@ -31,11 +31,15 @@ class ModelCard(msgspec.Struct, frozen=True):
     """What `model.json` holds: with the weights, all that is needed to predict."""
 
     model: Model
-    task: Task
+    task_record: TaskRecord = msgspec.field(name="task")
     preprocess: Preprocess
     channels: int
     check_logits: tuple[float, ...] = ()
     """What the trained network gave for generated pictures. Older models have none."""
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.task_record)
 
     @property
     def size(self) -> int:
@@ -43,7 +47,7 @@ class ModelCard(msgspec.Struct, frozen=True):
         return self.preprocess.size
 
     def build(self, stored: Architecture | None = None) -> Classifier:
-        return Classifier(self.model, len(self.task.classes), self.channels, self.size, stored)
+        return Classifier(self.model, self.task.outputs, self.channels, self.size, stored)
 
     def without_pretraining(self) -> "ModelCard":
         return msgspec.structs.replace(self, model=msgspec.structs.replace(self.model, pretrained=False))
@@ -75,8 +79,7 @@ class NetworkModel:
         return torch.cat([layers(to_images(batch.to(device))).float() for batch in batches])
 
     def log_odds(self, logits: Tensor) -> np.ndarray:
-        values = logits.cpu().numpy()
-        return values.astype(np.float64) if self.card.task.multilabel else softmax_log_odds(values)
+        return self.card.task.log_odds(logits.cpu().numpy())
 
     def save(self, folder: TrialFolder) -> None:
         """Leaves the network on the CPU."""

@@ -11,7 +11,6 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 from torch.optim.swa_utils import AveragedModel
 
 from medfold.config.schema.root import Recipe
-from medfold.evaluation.metrics import score
 from medfold.learners.base import Examples, FitFailed
 from medfold.learners.network.batches import Batches
 from medfold.learners.network.model import NetworkModel
@@ -33,7 +32,7 @@ class Training(pl.LightningModule):
         self.network, self.card = model.network, model.card
         self.loss, self.batches, self.val, self.recipe = loss, batches, val, recipe
         self.objective = (
-            SemiSupervised(recipe, loss, self.network.head.in_features, len(self.card.task.classes))
+            SemiSupervised(recipe, loss, self.network.head.in_features, self.card.task)
             if recipe.sscl.enabled
             else Supervised(recipe, loss)
         )
@@ -112,9 +111,9 @@ class Training(pl.LightningModule):
             "lr": self._first_lr,
             "train_loss": torch.stack(self._losses).mean().item(),
             "val_loss": self.loss(logits, torch.tensor(self.val.targets, device=self.device)).item(),
-            "val_auc": float(score("auc", self.val.targets, log_odds)),
-            "val_accuracy": float(score("accuracy", self.val.targets, log_odds)),
-            "val_f1": float(score("f1", self.val.targets, log_odds)),
+            "val_auc": (self.card.task.score("auc", self.val.targets, log_odds)),
+            "val_accuracy": (self.card.task.score("accuracy", self.val.targets, log_odds)),
+            "val_f1": (self.card.task.score("f1", self.val.targets, log_odds)),
         }
 
     def snapshot(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from medfold.config.schema.training import Augment
 from medfold.imaging.augment import augment
 from medfold.learners.network.batches import to_images
 from medfold.models.classifier import Classifier
+from medfold.tasks import Task
 
 _EMBEDDING_WIDTH = 64
 _PROTOTYPE_MEMORY = 0.9
@@ -33,14 +34,14 @@ class SemiSupervised(nn.Module):
 
     prototypes: Tensor
 
-    def __init__(self, recipe: Recipe, loss: nn.Module, width: int, classes: int) -> None:
+    def __init__(self, recipe: Recipe, loss: nn.Module, width: int, task: Task) -> None:
         super().__init__()
-        self.supervised, self.settings = Supervised(recipe, loss), recipe.sscl
+        self.supervised, self.settings, self.task = Supervised(recipe, loss), recipe.sscl, task
         self.weak, self.strong = recipe.augment, _stronger(recipe.augment)
         self.projection = nn.Sequential(
             nn.Linear(width, width), nn.ReLU(), nn.Linear(width, _EMBEDDING_WIDTH)
         )
-        self.register_buffer("prototypes", torch.zeros(classes, _EMBEDDING_WIDTH))
+        self.register_buffer("prototypes", torch.zeros(task.prototypes, _EMBEDDING_WIDTH))
 
     def forward(self, network: Classifier, pixels: Tensor, targets: Tensor, unlabelled: Tensor) -> Tensor:
         # One pass, so that BatchNorm sees all three kinds of image together.
@@ -51,14 +52,11 @@ class SemiSupervised(nn.Module):
         known, weak, strong = functional.normalize(self.projection(features).float()).split(sizes)
 
         contrast = self._contrast(strong, weak, torch.arange(len(weak), device=weak.device)).mean()
-        if targets.ndim == 2:  # An image with several findings belongs to no one prototype.
-            pseudo = self._pseudo_findings_loss(weak_logits.detach(), strong_logits)
-        else:
+        pseudo = self.task.pseudo_label_loss(weak_logits.detach(), strong_logits, self.settings.confidence)
+        if self.task.prototypes:
             probability, guess = weak_logits.detach().softmax(dim=1).max(dim=1)
-            confident = probability >= self.settings.confidence
-            pseudo = (functional.cross_entropy(strong_logits, guess, reduction="none") * confident).mean()
-            prototypes = self._update_prototypes(known.detach(), targets)
-            contrast = contrast + (self._contrast(strong, prototypes, guess) * confident).mean()
+            to_prototypes = self._contrast(strong, self._update_prototypes(known.detach(), targets), guess)
+            contrast = contrast + (to_prototypes * (probability >= self.settings.confidence)).mean()
         return (
             self.supervised.labelled_loss(network, features[: len(pixels)], targets)
             + self.settings.pseudo_label_weight * pseudo
@@ -76,13 +74,6 @@ class SemiSupervised(nn.Module):
         to_positive = distance.gather(1, positive[:, None])[:, 0]
         to_negative = distance.scatter(1, positive[:, None], torch.inf).amin(dim=1)
         return functional.relu(self.settings.margin + to_positive - to_negative)
-
-    def _pseudo_findings_loss(self, weak_logits: Tensor, strong_logits: Tensor) -> Tensor:
-        confident = weak_logits.abs().sigmoid() >= self.settings.confidence
-        guess = (weak_logits > 0).float()
-        return (
-            functional.binary_cross_entropy_with_logits(strong_logits, guess, reduction="none") * confident
-        ).mean()
 
     def _update_prototypes(self, embeddings: Tensor, targets: Tensor) -> Tensor:
         """A running mean direction of each class's labelled images."""

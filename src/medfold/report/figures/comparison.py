@@ -5,7 +5,6 @@ from collections.abc import Collection
 from matplotlib.ticker import MaxNLocator
 
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.metrics import METRICS, OVERALL
 from medfold.report.figures.style import COLOURS, GREY, LETTER, Plot, canvas, wrapped
 
 MOST_ROWS = 40
@@ -21,12 +20,11 @@ def comparison_plot(
     letters = max(len(line) for label in labels for line in label.split("\n"))
     left = 0.25 + 1.05 * LETTER * letters
     figure, axes = canvas(max(4.25 - left, 2.6), 0.34 * len(shown) + 0.2, left)
-    metric = METRICS.index("auc")
     for row, label in enumerate(shown):
         estimate, colour = estimates[label], GREY if label in controls else COLOURS[0]
-        axes.plot([bound[metric, OVERALL] for bound in estimate.interval], [row, row], color=colour)
-        axes.plot(estimate.mean[metric, OVERALL], row, "o", color=colour, markersize=5)
-        if len(seeds := estimate.by_seed[:, metric, OVERALL]) > 1:
+        axes.plot(estimate.bounds("auc"), [row, row], color=colour)
+        axes.plot(estimate.value("auc"), row, "o", color=colour, markersize=5)
+        if len(seeds := estimate.by_seed[:, *estimate.cell("auc")]) > 1:
             axes.plot(seeds, [row + 0.25] * len(seeds), "|", color=COLOURS[1], markersize=5)
     axes.set_yticks(range(len(shown)), labels)
     axes.set(xlabel="AUC", ylim=(len(shown) - 0.4, -0.6), axisbelow=True)

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from medfold.evaluation.arrays import ratio
-from medfold.evaluation.predictions import confusion, outcomes
 from medfold.report.figures.style import LETTER, Plot, canvas, short
 from medfold.report.results import Results
 from medfold.report.text import part_name, part_suffix
@@ -14,22 +12,10 @@ MOST_WRITTEN = 15
 
 def confusion_plot(results: Results, part: str) -> Plot:
     key = results.headline(part)
-    counts = (confusion if results.cohort.exclusive else outcomes)(results.estimates[key].trials)
-    rows = columns = [short(name, 22) for name in results.cohort.classes]
-    if results.cohort.exclusive:
-        shares, sides = (
-            ratio(counts, counts.sum(1, keepdims=True)),
-            {"xlabel": "Predicted", "ylabel": "True class"},
-        )
-    else:
-        shares = ratio(counts, counts + counts[:, [1, 0, 3, 2]])
-        columns, sides = (
-            ["Found", "Missed", "False alarm", "Cleared"],
-            {"xlabel": "Outcome", "ylabel": "Label"},
-        )
-
+    counts, shares, headings, *titles = results.task.confusion(results.estimates[key].trials)
+    rows, columns = ([short(name, 22) for name in names] for names in (results.task.classes, headings))
     width = float(np.clip(0.4 * len(columns), 2.8, 7))
-    height = width if results.cohort.exclusive else float(np.clip(0.26 * len(rows), 1, 8))
+    height = width if rows == columns else float(np.clip(0.26 * len(rows), 1, 8))
     longest = LETTER * max(map(len, columns))
     slanted = longest > width / len(columns) * 1.1
     left, bottom = 0.5 + 1.1 * LETTER * max(map(len, rows)), 0.55 + slanted * 0.75 * longest
@@ -40,7 +26,7 @@ def confusion_plot(results: Results, part: str) -> Plot:
     for label in axes.get_xticklabels() if slanted else ():
         label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows, size=size)
-    axes.set(ylim=(len(rows), 0), frame_on=False, **sides)
+    axes.set(ylim=(len(rows), 0), frame_on=False, ylabel=titles[0], xlabel=titles[1])
     axes.tick_params(length=0)
     if len(columns) <= MOST_WRITTEN:
         for (row, column), share in np.ndenumerate(shares):

@@ -60,7 +60,7 @@ def curve_plots(results: Results, part: str) -> Iterator[Plot]:
 
 def _lines(results: Results, part: str) -> tuple[list[Line], str]:
     """A line for each variant if there is a positive class, else for each class of the leading variant."""
-    classes, positive = results.cohort.classes, results.cohort.positive
+    classes, positive = results.task.classes, results.task.positive_index
     headline = results.headline(part)
     if positive is None:
         estimate = results.estimates[headline]

@@ -7,19 +7,18 @@ from medfold.report import notes
 from medfold.report.cohort import IMAGE
 from medfold.report.results import Key, Results
 from medfold.report.tables.differences import contrasts
-from medfold.report.text import count, describe_cutoffs, interval_of, metric_name, part_name, with_interval
+from medfold.report.text import count, describe_cutoffs, interval_of, part_name, with_interval
 
 
 def headline_figures(results: Results) -> list[tuple[str, str, str]]:
     """The name, value and interval of each."""
-    extras = ("balanced_accuracy",) if results.cohort.positive is None else ("sensitivity", "specificity")
     key = results.headline()
     return [
         (
-            f"{metric_name(m)} per {results.noun(key)}",
+            f"{results.task.metric(m).label} per {results.noun(key)}",
             *interval_of(results.estimates[key], m).partition(" ")[::2],
         )
-        for m in ("auc", "accuracy", *extras)
+        for m in ("auc", "accuracy", *results.task.summary_metrics)
     ]
 
 
@@ -31,8 +30,8 @@ def answer(results: Results) -> list[str]:
     }
     reading = [
         "Brackets hold 95% intervals.",
-        notes.averaging(results),
-        describe_cutoffs(results.manifest.data.task, cutoffs),
+        results.task.averaging,
+        describe_cutoffs(results.task, cutoffs),
         *notes.thin_thresholds(results),
     ]
     return [*(" ".join(_on_set(results, part)) for part in results.parts), " ".join(reading)]

@@ -29,7 +29,7 @@ def methods(results: Results) -> dict[str, str]:
     if results.with_role("selected"):
         rule = f"In each fold, the variant with the best validation {notes.select_by(results)} won."
         topics["selection"].append(rule)
-    scoring = [notes.averaging(results), notes.decisions(results), *notes.pooling(results)]
+    scoring = [results.task.averaging, notes.decisions(results), *notes.pooling(results)]
     passages = {
         "data": _data(results),
         "split": _split(results),
@@ -59,10 +59,10 @@ def _by_variant(described: dict[str, dict[str, list[str]]], topic: str) -> list[
 
 def _data(results: Results) -> str:
     cohort = results.cohort
-    names = listed(f'"{name}"' for name in cohort.classes)
+    names = listed(f'"{name}"' for name in cohort.task.classes)
     sentences = [
         f"The data ({results.data_name}) held {cohort.describe(cohort.main)}, "
-        f"with the {'classes' if cohort.exclusive else 'labels'} {names}."
+        f"with the {cohort.task.noun} {names}."
     ]
     folds = np.bincount(cohort.splits["row"], minlength=len(cohort.ids))[cohort.main]
     never, sometimes = (folds == 0).sum(), ((folds > 0) & (folds < cohort.splits["fold"].nunique())).sum()

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from medfold.evaluation.metrics import METRICS, OVERALL
 from medfold.report.figures.style import Plot, add_legend, canvas_with_legend, look, short
 from medfold.report.results import Results
-from medfold.report.text import metric_name, part_name
+from medfold.report.text import part_name
 
 
 def by_epoch(column: str, title: str, results: Results) -> Plot:
@@ -32,13 +31,14 @@ def by_fold(metric: str, results: Results) -> Plot:
     labels = [part_name(part).capitalize() for part in parts]
     figure, axes = canvas_with_legend(labels)
     for number, part in enumerate(parts):
-        folds = results.of(results.lead, part).by_fold
-        values = [figures[METRICS.index(metric), OVERALL] for figures in folds.values()]
+        estimate = results.of(results.lead, part)
+        folds = estimate.by_fold
+        values = [figures[estimate.cell(metric)] for figures in folds.values()]
         axes.plot(np.array(list(folds)) + 1, values, marker="o", **look(number))
     add_legend(figure, list(axes.lines), labels)
-    axes.set(xlabel="Fold", ylabel=metric_name(metric))
+    axes.set(xlabel="Fold", ylabel=results.task.metric(metric).label)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    caption = f"{metric_name(metric)} of {results.label(results.lead)} in each fold."
+    caption = f"{results.task.metric(metric).label} of {results.label(results.lead)} in each fold."
     return Plot(f"{metric}_by_fold", caption, figure)
 
 
@@ -46,13 +46,13 @@ def auc_by_size(results: Results) -> Plot:
     models = results.with_role("model")
     labels = [short(results.label(name)) for name in models]
     figure, axes = canvas_with_legend(labels)
-    cell, points = (METRICS.index("auc"), OVERALL), []
+    points = []
     for number, name in enumerate(models):
         estimate = results.of(name)
         millions = (results.folder.trial(results.entries(name)[0].folder).record().parameters or 0) / 1e6
         colour = look(number)["color"]
-        axes.vlines(millions, *(bound[cell] for bound in estimate.interval), color=colour, linewidth=1)
-        points += axes.plot(millions, estimate.mean[cell], "o", color=colour)
+        axes.vlines(millions, *estimate.bounds("auc"), color=colour, linewidth=1)
+        points += axes.plot(millions, estimate.value("auc"), "o", color=colour)
     add_legend(figure, points, labels)
     axes.set(xlabel="Parameters (millions)", ylabel="Test AUC", xlim=(0, None))
     return Plot("auc_by_size", "Test AUC, with its 95% interval, against the network's size.", figure)

@@ -12,7 +12,7 @@ from medfold.data.text import column_key
 from medfold.errors import UserError, suggest
 from medfold.evaluation.arrays import defined_mean
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS, OVERALL
+from medfold.evaluation.metrics import OVERALL
 from medfold.evaluation.predictions import Predictions
 from medfold.evaluation.significance import compare
 from medfold.report import notes
@@ -20,6 +20,7 @@ from medfold.report.cohort import IMAGE
 from medfold.report.published.measured import Figure, Measured
 from medfold.report.published.plots import PLOTS
 from medfold.report.results import Key, Results
+from medfold.tasks import Multilabel
 
 _COMPLEMENTS = {"miss_rate": "sensitivity", "false_alarm_rate": "specificity"}
 _LABELS = {"truth": "truth", "prediction": "called"}
@@ -40,9 +41,9 @@ def measured_study(results: Results) -> Measured:
     images = {f"dataset.external.{part.removeprefix(EXTERNAL)}": size for part, size in external.items()}
     return Measured(
         partial(_figure, results),
-        [*notes.caveats(results), notes.averaging(results)],
+        [*notes.caveats(results), results.task.averaging],
         {"dataset": len(partitions) - sum(external.values()), **images},
-        results.cohort.classes,
+        results.task.classes,
         {name: partial(plot, results) for name, plot in PLOTS.items()},
         results.folder.path,
     )
@@ -54,18 +55,16 @@ def _figure(results: Results, select: Select) -> Figure | None:
         return _cost(results, variant, metric)
     if metric in _LABELS:
         return _example(results, variant, select, _LABELS[metric])
-    if metric not in METRICS and metric not in _COMPLEMENTS:
-        raise UserError(
-            f"A study has no metric {metric}. {suggest(metric, [*METRICS, *_COMPLEMENTS, *_LABELS, *_COSTS])}"
-        )
-    columns = {column_key(name): number for number, name in enumerate(results.cohort.classes)}
+    if metric not in (known := [*(each.name for each in results.task.metrics), *_COMPLEMENTS]):
+        raise UserError(f"A study has no metric {metric}. {suggest(metric, [*known, *_LABELS, *_COSTS])}")
+    columns = {column_key(name): number for number, name in enumerate(results.task.classes)}
     column = columns.get(column_key(select.class_)) if select.class_ else OVERALL
     estimate = _estimate(results, variant, select)
     if estimate is None or column is None:
         return None
     if select.show:
         return _comparison(results, estimate, select, metric, column)
-    cell = METRICS.index(_COMPLEMENTS.get(metric, metric)), column
+    cell = estimate.cell(_COMPLEMENTS.get(metric, metric), column)
     figure = Figure(
         defined_mean(estimate.values)[cell], estimate.sd[cell], note=_MEAN_NOTE * (len(estimate.trials) > 1)
     )
@@ -97,11 +96,9 @@ def _comparison(results: Results, own: Estimate, select: Select, metric: str, co
     rivals = {name: found for name in others if (found := _estimate(results, name, select))}
     if not rivals:
         return None
-    scores = {
-        name: defined_mean(rival.values)[METRICS.index(metric), column] for name, rival in rivals.items()
-    }
-    sign = -1 if metric in LOWER_IS_BETTER else 1
-    best = max(scores, key=lambda name: np.nan_to_num(sign * scores[name], nan=-np.inf))
+    scores = {name: defined_mean(rival.values)[own.cell(metric, column)] for name, rival in rivals.items()}
+    oriented = results.task.metric(metric).better_is_higher
+    best = max(scores, key=lambda name: np.nan_to_num(oriented(scores[name]), nan=-np.inf))
     if select.show == "best":
         return Figure(scores[best], label=best)
     gain = compare(_one_class(own, column), _one_class(rivals[best], column), metric)
@@ -120,7 +117,7 @@ def _one_class(estimate: Estimate, column: int) -> Estimate:
 
     def narrowed(trial: Predictions) -> Predictions:
         cells = {name: getattr(trial, name)[:, [column]] for name in ("truth", "log_odds", "called")}
-        return replace(trial, **cells, exclusive=False, positive=None)
+        return replace(trial, **cells, task=Multilabel(("",)))
 
     return estimate.changed(narrowed)
 
@@ -130,7 +127,7 @@ def _example(results: Results, variant: str, select: Select, field: str) -> Figu
         return None
     labels = getattr(next(iter(estimate.trials.values())), field)
     row = np.random.default_rng(0).permutation(len(labels))[(select.example or 0) % len(labels)]
-    names = [name for name, cell in zip(results.cohort.classes, labels[row], strict=True) if cell == 1]
+    names = [name for name, cell in zip(results.task.classes, labels[row], strict=True) if cell == 1]
     return Figure(np.nan, words=", ".join(names) or "no finding")
 
 

@@ -20,7 +20,7 @@ def cohort_table(results: Results) -> Table:
         for noun in dict.fromkeys(noun for own in counts for noun in own)
     ]
     images = capital(f"{cohort.noun(IMAGE, cohort.main)}s")
-    for name, truth in zip(cohort.classes, cohort.truth.T, strict=True):
+    for name, truth in zip(cohort.task.classes, cohort.truth.T, strict=True):
         rows.append([f"{images}: {name}", *(_share(truth[part] == 1) for part in parts.values())])
 
     remarks = ["Counts with their share, or mean ± SD."]

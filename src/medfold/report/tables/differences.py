@@ -10,7 +10,7 @@ from medfold.evaluation.significance import Difference, compare, holm
 from medfold.report import notes
 from medfold.report.results import Key, Results
 from medfold.report.table import Table
-from medfold.report.text import metric_name, p_value, with_interval
+from medfold.report.text import p_value, with_interval
 
 COMPARED = ("auc", "accuracy")
 RECIPES, TRAINED = "recipes", "these models"
@@ -98,7 +98,7 @@ def differences_table(
         p_values[families == family] = holm(p_values[families == family])
 
     columns = {
-        "Metric": [metric_name(row.metric) for row in rows],
+        "Metric": [row.first.task.metrics[row.first.cell(row.metric)[0]].label for row in rows],
         "Difference (95% CI)": [with_interval(each.value, each.low, each.high, "+") for each in found],
         "Test": [each.test for each in found],
         "p": [p_value(p) for p in p_values],

@@ -11,15 +11,14 @@ from medfold.report.text import number
 
 def cutoffs_table(results: Results) -> Table:
     cohort, thresholds = results.cohort, results.decisions[final_key(results.lead)].thresholds
-    columns = range(len(cohort.classes)) if cohort.positive is None else [cohort.positive]
-    rows = [[cohort.classes[c], *(number(expit(own[c])) for own in thresholds.values())] for c in columns]
-    rule = "A class is predicted if its probability is above its cut-off."
-    if cohort.exclusive and len(cohort.classes) > 2:
-        rule = "The class whose probability is the most times its cut-off is predicted."
+    rows = [
+        [cohort.task.classes[c], *(number(expit(own[c])) for own in thresholds.values())]
+        for c in cohort.task.reported
+    ]
     return Table(
         "cutoffs",
         f"Cut-offs of the final model of {results.lead_name}",
         ["Class", *(f"Probability per {cohort.noun(level, cohort.main)}" for level in thresholds)],
         rows,
-        [rule, notes.final_model(results), *notes.caveats(results)],
+        [cohort.task.calling, notes.final_model(results), *notes.caveats(results)],
     )

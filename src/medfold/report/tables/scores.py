@@ -3,7 +3,7 @@
 import numpy as np
 
 from medfold.evaluation.delong import delong_interval
-from medfold.evaluation.metrics import LOWER_IS_BETTER, METRICS, OVERALL
+from medfold.evaluation.metrics import OVERALL
 from medfold.evaluation.predictions import distinct_cases
 from medfold.evaluation.significance import independent_cases
 from medfold.report import notes
@@ -14,7 +14,6 @@ from medfold.report.text import (
     capital,
     interval_of,
     mean_of,
-    metric_name,
     number,
     part_name,
     part_suffix,
@@ -22,13 +21,13 @@ from medfold.report.text import (
     without_paths,
 )
 
-AUC = METRICS.index("auc"), OVERALL
+_SHORT = {"sensitivity": "Sens.", "specificity": "Spec.", "balanced_accuracy": "Bal. acc."}
 
 
 def main_table(results: Results) -> Table:
-    extras = {"sensitivity": "Sens.", "specificity": "Spec."}
-    if results.cohort.positive is None:
-        extras = {"balanced_accuracy": "Bal. acc.", "f1": "F1"}
+    extras = {
+        name: _SHORT.get(name, results.task.metric(name).label) for name in results.task.summary_metrics
+    }
     seeded = any(len(results.estimates[key].by_seed) > 1 for key in results.keys(results.variants))
     scoped = len(results.parts) > 1 or len(results.levels("test")) > 1
     header = ["Model", *["Per"] * scoped, "AUC (95% CI)", "Accuracy (95% CI)", *extras.values()]
@@ -40,7 +39,7 @@ def main_table(results: Results) -> Table:
             if estimate := results.estimates.get(key):
                 row += [interval_of(estimate, "auc"), interval_of(estimate, "accuracy")]
                 row += [mean_of(estimate, metric) for metric in extras]
-                row += [number(estimate.seed_sd[AUC])] * (len(estimate.by_seed) > 1)
+                row += [number(estimate.seed_sd[estimate.cell("auc")])] * (len(estimate.by_seed) > 1)
             else:
                 row.append(NOT_SCORED)
             rows.append(row + [""] * (len(header) - len(row)))
@@ -57,17 +56,19 @@ def main_table(results: Results) -> Table:
 
 def metrics_table(results: Results, part: str) -> Table:
     """Every overall figure of the leading variant."""
-    columns = {"Metric": [metric_name(metric) for metric in METRICS]}
+    columns = {"Metric": [metric.label for metric in results.task.metrics]}
     remarks = [
         "Cross-entropy is in nats. Calibration error, over 10 bins, overstates, so it has no interval."
     ]
     for key in (Key(results.lead, part, level) for level in results.levels(part)):
         estimate, noun = results.estimates[key], results.noun(key)
-        columns[f"Per {noun} (95% CI)"] = [interval_of(estimate, metric) for metric in METRICS]
+        columns[f"Per {noun} (95% CI)"] = [
+            interval_of(estimate, metric.name) for metric in results.task.metrics
+        ]
         if len(estimate.trials) > 1:
             columns[f"SD per {noun}"] = [number(sd) for sd in estimate.sd[:, OVERALL]]
-        if (cases := independent_cases(estimate)) and not np.isnan(estimate.mean[AUC]):
-            bounds = with_interval(estimate.mean[AUC], *delong_interval(cases))
+        if (cases := independent_cases(estimate)) and not np.isnan(estimate.value("auc")):
+            bounds = with_interval(estimate.value("auc"), *delong_interval(cases))
             remarks.append(f"With DeLong's interval, the AUC per {noun} is {bounds}.")
     if len(results.of(results.lead, part).trials) > 1:
         remarks.append("SD is over all folds and seeds.")
@@ -86,15 +87,20 @@ def classes_table(results: Results, part: str) -> Table:
     for key in (Key(results.lead, part, level) for level in results.levels(part)):
         estimate = results.estimates[key]
         sizes = (results.cohort.truth_at(key.level)[distinct_cases(estimate.trials)] == 1).sum(0)
-        for column, name in enumerate(results.cohort.classes):
+        for column, name in enumerate(results.task.classes):
             row = [name, results.noun(key), f"{sizes[column]:,}"]
             row += [interval_of(estimate, metric, column) for metric in bounded]
             rows.append(row + [mean_of(estimate, metric, column) for metric in plain])
-    header = ["Class", "Per", "Cases", *(f"{metric_name(metric)} (95% CI)" for metric in bounded)]
+    header = [
+        "Class",
+        "Per",
+        "Cases",
+        *(f"{results.task.metric(metric).label} (95% CI)" for metric in bounded),
+    ]
     return Table(
         f"classes{part_suffix(part)}",
         f"Each class against the rest: {results.lead_name}, {part_name(part)} set",
-        [*header, *map(metric_name, plain)],
+        [*header, *(results.task.metric(name).label for name in plain)],
         rows,
         [*_reading(results, part), *notes.caveats(results)],
     )
@@ -110,7 +116,7 @@ def folds_table(results: Results) -> Table | None:
     sizes = {run.fold: len(trial.cases) for run, trial in estimate.trials.items()}
     rows = [
         [str(fold), f"{sizes[fold]:,}"]
-        + [number(figures[METRICS.index(metric), OVERALL]) for metric in shown]
+        + [number(figures[estimate.cell(metric)]) for metric in shown]
         + [winners.get(fold, "")] * bool(winners)
         for fold, figures in estimate.by_fold.items()
     ]
@@ -120,11 +126,11 @@ def folds_table(results: Results) -> Table | None:
         [
             "Fold",
             capital(f"{noun}s"),
-            *map(metric_name, shown),
+            *(results.task.metric(name).label for name in shown),
             *["Winner on validation data"] * bool(winners),
         ],
         rows,
-        [f"Per {noun}, as means over seeds.", notes.averaging(results), *notes.caveats(results)],
+        [f"Per {noun}, as means over seeds.", results.task.averaging, *notes.caveats(results)],
     )
 
 
@@ -134,11 +140,12 @@ def _winners(results: Results) -> dict[int, str]:
     owners = {entry.folder: name for name in results.with_role("model") for entry in results.entries(name)}
     chosen = (entry for name in results.with_role("selected") for entry in results.entries(name))
     winners = {entry.fold: results.label(owners[entry.folder]) for entry in chosen if entry.folder in owners}
-    sign = -1 if manifest.evaluation.select_by in LOWER_IS_BETTER else 1
+    metric = results.task.metric(manifest.evaluation.select_by)
     finished = [each for each in manifest.candidates if each.state == "done" and each.score is not None]
     for fold in {candidate.fold for candidate in finished}:
         best = max(
-            (each for each in finished if each.fold == fold), key=lambda each: sign * (each.score or 0)
+            (each for each in finished if each.fold == fold),
+            key=lambda each: metric.better_is_higher(each.score or 0),
         )
         values = (f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in best.values.items())
         winners[fold] = without_paths(", ".join(values))
@@ -151,4 +158,4 @@ def _reading(results: Results, part: str) -> list[str]:
         if part == "test"
         else [notes.final_model(results)]
     )
-    return [notes.intervals(results, part), notes.averaging(results), *decided, *notes.pooling(results)]
+    return [notes.intervals(results, part), results.task.averaging, *decided, *notes.pooling(results)]

@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.predictions import distinct_cases, outcomes, restrict
+from medfold.evaluation.predictions import distinct_cases, outcome_counts, restrict
 from medfold.report import clinical, notes
 from medfold.report.results import Results
 from medfold.report.table import Table
 from medfold.report.text import capital, interval_of, mean_of
+
+_COUNTED = {"sensitivity": [0, 1], "specificity": [3, 2]}
+"""The columns of `outcome_counts` that hold their right and wrong cases."""
 
 
 def subgroups_table(results: Results) -> Table | None:
@@ -23,15 +26,20 @@ def subgroups_table(results: Results) -> Table | None:
         hidden = clinical.hidden(results, masks, tested)
         for value, mask in masks.items():
             if value not in hidden and (trials := restrict(whole.trials, np.flatnonzero(mask[firsts]))):
-                rows.append([f"{column}: {value}", *_figures(replace(whole, trials=trials, pooled=True))])
+                rows.append(
+                    [f"{column}: {value}", *_figures(results, replace(whole, trials=trials, pooled=True))]
+                )
     if not rows:
         return None
-    extras = ["Balanced accuracy"] if cohort.positive is None else ["Sensitivity (n/N)", "Specificity (n/N)"]
+    extras = [
+        results.task.metric(name).label + " (n/N)" * (name in _COUNTED)
+        for name in results.task.summary_metrics
+    ]
     remarks = [
         "A subgroup's held-out predictions are pooled over the folds. Its n is a mean where seeds differ.",
         clinical.HIDING,
         notes.intervals(results),
-        notes.averaging(results),
+        results.task.averaging,
     ]
     return Table(
         "subgroups",
@@ -42,16 +50,14 @@ def subgroups_table(results: Results) -> Table | None:
     )
 
 
-def _figures(estimate: Estimate) -> list[str]:
+def _figures(results: Results, estimate: Estimate) -> list[str]:
     cells = [
         f"{len(distinct_cases(estimate.trials)):,}",
         *(interval_of(estimate, m) for m in ("auc", "accuracy")),
     ]
-    if (positive := next(iter(estimate.trials.values())).positive) is None:
-        return [*cells, mean_of(estimate, "balanced_accuracy")]
-    found, missed, alarms, cleared = outcomes(estimate.trials)[positive]
-    for metric, right, wrong in (("sensitivity", found, missed), ("specificity", cleared, alarms)):
-        cells.append(
-            f"{mean_of(estimate, metric)} ({f'{right:,.1f}'.removesuffix('.0')}/{right + wrong:,.0f})"
-        )
+    for metric in results.task.summary_metrics:
+        cells.append(mean_of(estimate, metric))
+        if metric in _COUNTED:
+            right, wrong = outcome_counts(estimate.trials)[results.task.positive_index, _COUNTED[metric]]
+            cells[-1] += f" ({f'{right:,.1f}'.removesuffix('.0')}/{right + wrong:,.0f})"
     return cells
