@@ -24,7 +24,7 @@ from medfold.evaluation.intervals import interval
 from medfold.evaluation.metrics import OVERALL
 from medfold.evaluation.predictions import Predictions, Run
 from medfold.evaluation.significance import compare
-from medfold.evaluation.variance import Training
+from medfold.evaluation.variance import TrainingDesign
 from medfold.tasks import Multilabel
 
 PENALTY = 0.3
@@ -113,7 +113,9 @@ class Study:
                 accuracy = scenario.prevalence * ndtr(ill) + (1 - scenario.prevalence) * ndtr(-healthy)
                 truths.append([ndtr((ill - healthy) / np.sqrt(2)), accuracy, ndtr(ill), ndtr(-healthy)])
                 sizes.append((parts == "test").sum())
-        training = Training(val, self.share("train"), self.share("test"), scenario.split.method == "by_site")
+        training = TrainingDesign(
+            val, self.share("train"), self.share("test"), scenario.split.method == "by_site"
+        )
         return Estimate(test, self.bootstrap, training), np.average(truths, axis=0, weights=sizes)
 
     def share(self, part: str) -> float:

@@ -15,8 +15,9 @@ import torch
 
 from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.training import Model
-from medfold.deploy.onnx_graph import assemble, convert, open_session
-from medfold.deploy.onnx_int8 import to_int8
+from medfold.deploy.export.graph import assemble, convert, open_session
+from medfold.deploy.export.int8 import to_int8
+from medfold.evaluation.decision import Decision
 from medfold.learners.network.model import ModelCard, NetworkModel
 from medfold.models.timing import mean_with_interval, take_turns
 from medfold.tasks import Binary
@@ -39,9 +40,11 @@ def compare(backbone: str, size: int) -> str:
     plain.network.to(memory_format=plain.network.layout)
     pixels = torch.rand(1, 1, size, size)
     feed = {"image": (255 * pixels).byte().permute(0, 2, 3, 1).numpy()}
-    exact = convert(plain, 1.0)
+    exact = convert(plain, Decision())
     graphs = exact, to_int8(exact, iter([{"pixels": pixels.numpy()}]))
-    sessions = [open_session(assemble([graph], card, np.full(2, 0.5))) for graph in graphs]
+    sessions = [
+        open_session(assemble([graph], card, Decision(thresholds={"image": [0, 0]}))) for graph in graphs
+    ]
     jobs = [partial(model.network, pixels) for model in (plain, channels_last)]
     jobs += [partial(session.run, None, feed) for session in sessions]
     with torch.inference_mode():

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from medfold.data.sources.annotations import read_annotations
-from medfold.data.sources.scans import list_scans
 from medfold.nodules import comparisons
 from medfold.nodules.detect import find_lungs, standardise
 from medfold.nodules.froc import Froc
 from medfold.nodules.phantom import make_chest
+from medfold.nodules.source.annotations import read_annotations
+from medfold.nodules.source.scans import list_scans
 from medfold.nodules.stages import Stages
 from medfold.nodules.synthetic import KINDS, insert_nodules
 from medfold.nodules.thresholds import lung_histogram

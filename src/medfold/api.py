@@ -13,12 +13,12 @@ from medfold.study.observer import Observer
 if TYPE_CHECKING:
     import pandas as pd
 
-    from medfold.deploy.explain import Explanation
-    from medfold.deploy.export import Exported
-    from medfold.deploy.nodules import FoundNodules
+    from medfold.deploy.explain.cases import Explanation
+    from medfold.deploy.export.file import Exported
     from medfold.deploy.predict import Scores
+    from medfold.nodules.find import FoundNodules
+    from medfold.papers.run import Reproduction
     from medfold.report.table import Table
-    from medfold.study.reproduce.run import Reproduction
     from medfold.study.result import Study
 
 _SILENT = Observer()
@@ -76,10 +76,10 @@ def reproduce(
     table: str, *overrides: str, quick: bool = False, observer: Observer = _SILENT
 ) -> "Reproduction":
     """Run a published table, such as `wavelet/table2`, and write it beside the paper's figures."""
-    from medfold.config.papers import find_table
+    from medfold.papers.tables import find_table
 
     published = find_table(table)
-    from medfold.study.reproduce.run import run_table
+    from medfold.papers.run import run_table
 
     command = shlex.join(["medfold", "reproduce", table, *["--quick"] * quick, *overrides])
     return run_table(published, overrides, quick, command, observer)
@@ -177,7 +177,7 @@ def explain(
     from medfold.deploy.trained import open_trained
 
     trained = open_trained(folder, variant, fold, trust_code)
-    from medfold.deploy.explain import explain, held_out_cases, new_cases
+    from medfold.deploy.explain.cases import explain, held_out_cases, new_cases
     from medfold.study.trials import slug
 
     table = (
@@ -204,21 +204,21 @@ def export(
     trained = open_trained(folder, variant, fold, trust_code)
     for module in ("onnx", "onnxscript"):
         import_extra(module, "export")
-    from medfold.deploy.export import export
+    from medfold.deploy.export.file import export
 
     return export(trained, Path(output).expanduser(), int8, observer)
 
 
 def find_nodules(*scans: str | Path, **options: Any) -> "FoundNodules":
-    """Mark nodules in CT scans. The options are those of `medfold.deploy.nodules.find_nodules`."""
-    from medfold.deploy.nodules import find_nodules
+    """Mark nodules in CT scans. The options are those of `medfold.nodules.find.find_nodules`."""
+    from medfold.nodules.find import find_nodules
 
     return find_nodules(*scans, **options)
 
 
 def assess_risk(table: str | Path, **options: Any) -> "pd.DataFrame":
-    """Add lung cancer risks to a table. The options are those of `medfold.deploy.risk.assess_risk`."""
-    from medfold.deploy.risk import assess_risk
+    """Add lung cancer risks to a table. The options are those of `medfold.nodules.risk.table.assess_risk`."""
+    from medfold.nodules.risk.table import assess_risk
 
     return assess_risk(table, **options)
 

@@ -16,8 +16,8 @@ import pytest
 import SimpleITK as sitk
 
 from medfold import find_nodules, train
-from medfold.config.papers import find_table
 from medfold.nodules.phantom import make_chest
+from medfold.papers.tables import find_table
 
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}

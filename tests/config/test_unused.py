@@ -4,11 +4,11 @@ import pytest
 import yaml
 
 from medfold.config.keys import values_of
-from medfold.config.papers import find_table
 from medfold.config.request import compose_request
 from medfold.config.schema.root import Config
 from medfold.config.usage import RULES
 from medfold.errors import UserError
+from medfold.papers.tables import find_table
 
 SETTINGS = list(values_of(Config()))
 ALWAYS_USED = """

@@ -5,7 +5,7 @@ import PIL.Image
 import pytest
 
 import medfold
-from medfold.deploy.overlap import measure_overlap
+from medfold.deploy.explain.overlap import measure_overlap
 
 
 def test_test_cases_are_explained_by_the_fold_that_held_them_out(corners, tmp_path):

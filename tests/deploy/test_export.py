@@ -7,10 +7,11 @@ import onnx
 import PIL.Image
 import pydicom
 import pytest
-from medfold.evaluation.calibration import Calibration
 
 import medfold
-from medfold.deploy import export, onnx_graph, onnx_input
+from medfold.deploy.export import file as export
+from medfold.deploy.export import graph, picture_input
+from medfold.evaluation.decision import Calibration
 from medfold.store.unrecorded import unrecorded_files
 
 
@@ -20,7 +21,7 @@ def exported(corners, tmp_path_factory):
 
 
 def run(file, pictures):
-    session = onnx_graph.runtime().InferenceSession(file.read_bytes())
+    session = graph.runtime().InferenceSession(file.read_bytes())
     return session.run(None, {"image": np.stack([PIL.Image.open(path) for path in pictures])[..., None]})
 
 
@@ -59,7 +60,7 @@ def test_the_stated_conversion_of_16_bit_values_gives_predict_s_answer(exported,
 
 
 def test_a_graph_that_resizes_differently_is_not_written(moved, tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_input, "_RESIZE", 'Resize<mode="linear">')
+    monkeypatch.setattr(picture_input, "_RESIZE", 'Resize<mode="linear">')
     with pytest.raises(medfold.UserError, match="resizes pictures differently"):
         medfold.export(moved, tmp_path / "model.onnx")
 
@@ -93,7 +94,7 @@ def test_int8_is_smaller_and_reports_its_loss(two_findings, tmp_path):
 
 
 def test_a_graph_that_differs_from_pytorch_is_not_written(moved, tmp_path, monkeypatch):
-    monkeypatch.setattr(export, "convert", lambda model, _: onnx_graph.convert(model, Calibration(50)))
+    monkeypatch.setattr(export, "convert", lambda model, _: graph.convert(model, Calibration(50)))
     with pytest.raises(medfold.UserError, match="differs from PyTorch"):
         medfold.export(moved, tmp_path / "model.onnx", fold=0)
     assert not (tmp_path / "model.onnx").exists()

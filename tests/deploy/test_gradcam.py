@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 from medfold.config.schema.training import Model
-from medfold.deploy.gradcam import grad_cam
+from medfold.deploy.explain.gradcam import grad_cam
 from medfold.models.classifier import Classifier
 from medfold.tasks import Multilabel, one_of
 

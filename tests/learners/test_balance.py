@@ -9,12 +9,12 @@ from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import Train
 from medfold.data.pixels import Pixels
 from medfold.evaluation.arrays import sigmoid
-from medfold.learners.base import Examples, Workplace
+from medfold.learners.base import Examples, FitContext
 from medfold.learners.network.balance import class_weights, learnt_weights
 from medfold.learners.network.batches import Batches
 from medfold.learners.network.learner import NetworkLearner
 from medfold.learners.network.model import NetworkModel
-from medfold.learners.network.module import Training
+from medfold.learners.network.module import ClassifierModule
 from medfold.store.folder import TrialFolder
 from medfold.tasks import Binary, Multilabel, one_of
 
@@ -40,13 +40,13 @@ def fit(task, settings, train, val, place):
 @pytest.fixture
 def trainings(monkeypatch):
     """Each fit's module, with the head's bias that it started from."""
-    seen, start = [], Training.__init__
+    seen, start = [], ClassifierModule.__init__
 
     def spy(self, *arguments):
         start(self, *arguments)
         seen.append((self, self.network.head.bias.detach().cpu().clone()))
 
-    monkeypatch.setattr(Training, "__init__", spy)
+    monkeypatch.setattr(ClassifierModule, "__init__", spy)
     return seen
 
 
@@ -58,7 +58,7 @@ def test_a_fifth_ill_gives_a_mean_risk_of_a_fifth(parts, tmp_path, trainings, ba
     task, folder = Multilabel(("ill",)) if multilabel else TASK, TrialFolder(tmp_path)
     if multilabel:
         parts = [replace(part, targets=part.targets[:, None].astype("float32")) for part in parts]
-    model, record = fit(task, {"train.balance": balance}, *parts[:2], Workplace(folder))
+    model, record = fit(task, {"train.balance": balance}, *parts[:2], FitContext(folder))
     stored = NetworkModel.load(folder).predict(parts[2].inputs)[:, -1]
     assert sigmoid(stored).mean() == pytest.approx(0.2, abs=0.04)
 
@@ -71,9 +71,9 @@ def test_a_fifth_ill_gives_a_mean_risk_of_a_fifth(parts, tmp_path, trainings, ba
 
 def test_a_later_stage_goes_on_from_the_weights_as_they_were_trained(parts, tmp_path, trainings):
     first, short = TrialFolder(tmp_path / "first"), {"train.epochs": 1}
-    _, record = fit(TASK, short, *parts[:2], Workplace(first))
+    _, record = fit(TASK, short, *parts[:2], FitContext(first))
     first.write_record(record)
-    fit(TASK, short, *parts[:2], Workplace(TrialFolder(tmp_path / "second"), first))
+    fit(TASK, short, *parts[:2], FitContext(TrialFolder(tmp_path / "second"), first))
     assert record.class_weights[1] > 1.2
     assert torch.allclose(trainings[1][1], trainings[0][0].best_weights["head.bias"], atol=1e-6)
 

@@ -10,13 +10,13 @@ from medfold.config.keys import with_values
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import EarlyStopping, Train
 from medfold.errors import UserError
-from medfold.learners.base import FitFailed, Pruned, Workplace
+from medfold.learners.base import FitContext, FitFailed, Pruned
 from medfold.learners.network.batches import Batches
 from medfold.learners.network.fitting import build_model
 from medfold.learners.network.learner import NetworkLearner
 from medfold.learners.network.losses import Loss
 from medfold.learners.network.model import NetworkModel
-from medfold.learners.network.module import Training
+from medfold.learners.network.module import ClassifierModule
 from medfold.learners.network.objectives import SemiSupervised
 from medfold.learners.network.stopping import best_epoch, out_of_patience
 from medfold.store.folder import TrialFolder
@@ -49,7 +49,7 @@ def fit(examples_of, val, tmp_path):
         folder = TrialFolder(tmp_path / name)
         learner = pickle.loads(pickle.dumps(NetworkLearner(recipe(settings), TASK)))
         model, record = learner.fit(
-            examples_of(16).take(np.arange(images)), val, Workplace(folder, pruner=pruner)
+            examples_of(16).take(np.arange(images)), val, FitContext(folder, pruner=pruner)
         )
         return model, record, folder
 
@@ -101,14 +101,14 @@ def test_two_epochs_and_a_resume_equal_an_undisturbed_run(fit, val, settings):
 @pytest.fixture
 def scripted_losses(monkeypatch):
     """Replaces the validation losses, and notes each epoch's weights."""
-    assess, weights = Training._assess, []
+    assess, weights = ClassifierModule._assess, []
 
     def script(*losses):
         def scripted(self, model):
             weights.append(model.network.head.weight.detach().clone())
             return assess(self, model) | {"val_loss": losses[len(self.history)]}
 
-        monkeypatch.setattr(Training, "_assess", scripted)
+        monkeypatch.setattr(ClassifierModule, "_assess", scripted)
         return weights
 
     return script
@@ -201,15 +201,15 @@ def test_multilabel_training_puts_no_float64_on_the_device(examples_of, tmp_path
     examples = replace(
         examples, targets=np.column_stack([examples.targets, 1 - examples.targets]).astype("float32")
     )
-    step, types = Training.training_step, set()
+    step, types = ClassifierModule.training_step, set()
 
     def spy(self, batch):
         types.update(tensor.dtype for tensor in (*batch, *self.state_dict().values()))
         return step(self, batch)
 
-    monkeypatch.setattr(Training, "training_step", spy)
+    monkeypatch.setattr(ClassifierModule, "training_step", spy)
     learner = NetworkLearner(recipe({}), Multilabel(("bright", "plain")))
-    model, _ = learner.fit(examples, examples, Workplace(TrialFolder(tmp_path)))
+    model, _ = learner.fit(examples, examples, FitContext(TrialFolder(tmp_path)))
     assert types == {torch.uint8, torch.float32, torch.int64}
     assert ((model.predict(examples.inputs) > 0) == examples.targets).all()
 
@@ -225,7 +225,7 @@ def test_sscl_learns_from_few_labels(examples_of, val, tmp_path, contrast, multi
         few, known = (replace(part, targets=np.eye(2, dtype="float32")[part.targets]) for part in (few, val))
     settings = {"sscl.enabled": True, "sscl.contrast": contrast, "train.labelled_share": 0.125}
     learner = NetworkLearner(recipe(settings), task, unlabelled=rest)
-    model, _ = learner.fit(few, known, Workplace(TrialFolder(tmp_path)))
+    model, _ = learner.fit(few, known, FitContext(TrialFolder(tmp_path)))
     assert (model.predict(val.inputs).argmax(axis=1) == val.targets).all()
 
 
@@ -250,13 +250,13 @@ def test_logits_become_the_same_scores_alone_as_in_a_batch():
 
 
 def test_class_weights_put_no_float64_on_the_device(fit, monkeypatch):
-    step, types = Training.training_step, set()
+    step, types = ClassifierModule.training_step, set()
 
     def spy(self, batch):
         types.update(tensor.dtype for tensor in (*batch, *self.parameters(), *self.buffers()))
         return step(self, batch)
 
-    monkeypatch.setattr(Training, "training_step", spy)
+    monkeypatch.setattr(ClassifierModule, "training_step", spy)
     fit({"train.epochs": 1})
     assert types == {torch.uint8, torch.float32, torch.int64}
     assert Loss(np.array([0, 0, 1]), TASK, Train()).weights.dtype == torch.float32
@@ -266,7 +266,7 @@ def test_three_cases_on_two_processes_are_scored_once_each(examples_of, tmp_path
     train, three = (examples_of(16).take(rows) for rows in (np.arange(16), np.arange(36, 39)))
     settings = {"train.devices": 2, "train.epochs": 1, "train.balance": "none"}
     folder = TrialFolder(tmp_path)
-    model, _ = NetworkLearner(recipe(settings), TASK).fit(train, three, Workplace(folder))
+    model, _ = NetworkLearner(recipe(settings), TASK).fit(train, three, FitContext(folder))
     assert model.predict(three.inputs).shape == (3, 2)
     # Padding the three to two cases a process would count one twice.
     loss = functional.cross_entropy(model.logits(three.inputs), torch.tensor(three.targets))

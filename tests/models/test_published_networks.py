@@ -4,9 +4,9 @@ import torch
 from medfold.config.request import compose_request
 from medfold.config.schema.training import Model
 from medfold.models.backbones import create_backbone
+from medfold.models.built_in import BUILT_IN
 from medfold.models.classifier import Classifier
 from medfold.models.cost import count_macs
-from medfold.models.own import OWN
 from medfold.models.squeezevit import WIDTH, Translution
 
 
@@ -72,7 +72,7 @@ def test_a_pixel_attends_to_the_same_place_in_every_patch():
     assert torch.equal((block._attend(nudged) != block._attend(local)).any(dim=1), expected)
 
 
-@pytest.mark.parametrize("name", OWN)
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_own_networks_take_small_images(name):
     assert Classifier(Model(name), 2, 3, 32)(torch.rand(2, 3, 32, 32)).shape == (2, 2)
 

@@ -6,7 +6,7 @@ from sklearn.cluster import KMeans
 
 from medfold.nodules.clustering import dice_distance, fit_centres, squared_distance
 from medfold.nodules.comparisons import optimiser_gaps
-from medfold.nodules.regions import Region
+from medfold.nodules.regions import NoduleRegion
 from medfold.nodules.thresholds import between_class_variance, exact_cuts, lung_histogram
 from medfold.nodules.volume import Volume
 
@@ -53,9 +53,11 @@ def test_resampling_keeps_world_positions(voxel_mm):
 
 
 def test_a_box_has_its_measures_and_a_slanting_thread_is_no_nodule():
-    box = Region(np.argwhere(np.ones((4, 5, 8))))
+    box = NoduleRegion(np.argwhere(np.ones((4, 5, 8))))
     assert (box.volume_mm3, box.area_mm2, box.overlap, box.elongation) == pytest.approx((160, 40, 1, 2))
     assert box.could_be_nodule()
-    thread = Region(np.array([(z, 2 * z + y, x) for z in range(10) for y in range(3) for x in range(3)]))
+    thread = NoduleRegion(
+        np.array([(z, 2 * z + y, x) for z in range(10) for y in range(3) for x in range(3)])
+    )
     assert thread.overlap == pytest.approx(1 / 3)
     assert not thread.could_be_nodule()

@@ -17,7 +17,7 @@ from medfold.report.tables.differences import ablation_table, controls_table
 from medfold.report.tables.scores import folds_table, main_table, metrics_table
 from medfold.report.text import without_paths
 from medfold.store.csv import write_csv
-from medfold.store.manifest import Candidate
+from medfold.store.manifest import SearchCandidate
 from medfold.tasks import Binary
 
 
@@ -106,7 +106,7 @@ def test_the_confusion_matrix_counts_an_image_once(make_study):
 def test_a_search_shows_each_folds_winner(make_study):
     study = make_study(skills={"compact": 2.0, "selected": 0})
     tried = [(0.1, "done", 0.7), (0.01, "done", 0.9), (1.0, "pruned", 0.95)]
-    candidates = tuple(Candidate(0, {"optimizer.lr": rate}, *outcome) for rate, *outcome in tried)
+    candidates = tuple(SearchCandidate(0, {"optimizer.lr": rate}, *outcome) for rate, *outcome in tried)
     study.write_manifest(msgspec.structs.replace(study.manifest(), candidates=candidates))
     results = load_results(study)
     assert [row[-1] for row in folds_table(results).rows] == ["optimizer.lr=0.01", "compact", "compact"]

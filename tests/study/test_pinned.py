@@ -24,7 +24,8 @@ STUDIES = {
 dataset.patients: 24
 variants:
   plain: {}
-  averaged: {train.weight_averaging: 0.9, model.aux_head: true, train.balance: oversample, scheduler: plateau}
+  averaged: {train.weight_averaging: 0.9, model.aux_head: true,
+             train.balance: oversample, scheduler: plateau}
   staged: {stages: [{train.epochs: 1}], train.early_stopping.monitor: auc}
   sscl: {sscl.enabled: true, train.labelled_share: 0.5}
 """,

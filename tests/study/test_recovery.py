@@ -11,8 +11,8 @@ from medfold.store.folder import StudyFolder
 from medfold.store.manifest import TrialRecord
 from medfold.store.publish import published_files
 from medfold.store.unrecorded import unrecorded_files
-from medfold.study.claim import claim
 from medfold.study.observer import Observer
+from medfold.study.output import reserve_output
 from medfold.study.settle import settle_request
 
 
@@ -43,7 +43,7 @@ def test_shortened_weights_make_a_trial_pending_and_deleted_ones_do_not(referenc
 
 def reserve(*words):
     """What a run does before its first trial starts."""
-    return claim(*settle_request(compose_request(words), Observer()), "")
+    return reserve_output(*settle_request(compose_request(words), Observer()), "")
 
 
 def test_a_second_run_that_starts_before_any_trial_adds_its_seed_or_is_refused(tiny, tmp_path):

@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 import medfold
 from medfold.config.request import compose_request
 from medfold.config.schema.running import Launcher
-from medfold.learners.network.learner import Needs
+from medfold.learners.network.learner import Resources
 from medfold.store.folder import StudyFolder
 from medfold.study.launch.local import share_cores
 from medfold.study.observer import Observer
@@ -162,7 +162,7 @@ def test_a_search_picks_in_each_fold_and_reuses_its_candidates(tiny, tmp_path):
 
 
 def test_cores_are_shared_in_the_way_that_ends_soonest():
-    needs, plenty = Needs(memory_bytes=10, gpus_here=0), 1000
+    needs, plenty = Resources(memory_bytes=10, gpus_here=0), 1000
     assert share_cores(Launcher(), 1, needs, 2, plenty) == (1, 2)
     assert share_cores(Launcher(), 20, needs, 2, plenty) == (2, 1)
     assert share_cores(Launcher(), 5, needs, 20, plenty) == (5, 4)

@@ -23,7 +23,7 @@ def export(
         result = api.export(folder, output, variant, fold, int8, trust_code, observer)
     say(f"In 32 bits, probabilities are within {result.difference:.0e} of PyTorch's.")
     if result.int8_loss is not None:
-        from medfold.deploy.onnx_int8 import loss_table
+        from medfold.deploy.export.int8 import loss_table
 
         show_table(loss_table(result.int8_loss))
     say(f"Input {result.input}\nFile: {result.path} ({result.path.stat().st_size / 1e6:,.1f} MB)")

@@ -24,7 +24,7 @@ from medfold.nodules.stages import (
 if TYPE_CHECKING:
     import pandas as pd
 
-    from medfold.data.sources.scans import ScanFile
+    from medfold.nodules.source.scans import ScanFile
 
 Threshold = Annotated[float, Option(min=0, max=1, help="The probability from which a mark is a finding.")]
 
@@ -51,7 +51,7 @@ def nodules(
     ranking: Annotated[Ranking, Option(help="How regions are ranked.")] = DEFAULT_STAGES.ranking,
 ) -> None:
     """Mark lung nodules in chest CT scans. For research, not for patient care."""
-    from medfold.deploy.nodules import files_folder, find_nodules
+    from medfold.nodules.find import files_folder, find_nodules
 
     def announce(scan: "ScanFile", marks: "pd.DataFrame") -> None:
         found = marks[marks["probability"] >= threshold]

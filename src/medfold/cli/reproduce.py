@@ -31,7 +31,7 @@ def reproduce(
 
 
 def _listing() -> str:
-    from medfold.config.papers import published_tables
+    from medfold.papers.tables import published_tables
 
     lines = []
     for citation, same in groupby(published_tables(), lambda table: table.citation):

@@ -8,7 +8,7 @@ import typer
 from medfold.cli.console import say
 from medfold.cli.nodules import Threshold
 from medfold.nodules import NOTICE
-from medfold.nodules.risk import IndigenousRace
+from medfold.nodules.risk.models import IndigenousRace
 from medfold.nodules.stages import DEFAULT_THRESHOLD
 
 
@@ -22,7 +22,7 @@ def risk(
     ] = None,
 ) -> None:
     """Add PLCOm2012 and Brock lung cancer risks to a table. For research, not for patient care."""
-    from medfold.deploy.risk import assess_risk
+    from medfold.nodules.risk.table import assess_risk
 
     rows = assess_risk(table, output, marks, threshold, higher_risk_race)
     for model in ("plcom2012", "brock"):

@@ -30,7 +30,7 @@ def find_header(rows: Rows, keys: set[str], path: Path) -> tuple[list[str], rang
     top = [row + [""] * (width - len(row)) for row in rows[: 2 * SEARCH_ROWS]]
     if not any(map(any, top)):
         raise UserError(f"{path} has no rows, or none among its first {2 * SEARCH_ROWS}.")
-    at = _likeliest_row(top[:SEARCH_ROWS], keys)
+    at = _best_row(top[:SEARCH_ROWS], keys)
     header, below = top[at], [row for row in top[at + 1 :] if any(row) and row != top[at]]
     matches = most_names([header], keys)
     # A value such as `case` may equal an expected name.
@@ -54,7 +54,7 @@ def find_header(rows: Rows, keys: set[str], path: Path) -> tuple[list[str], rang
     return rows[at], range(at, at + 1)
 
 
-def _likeliest_row(rows: Rows, keys: set[str]) -> int:
+def _best_row(rows: Rows, keys: set[str]) -> int:
     """The row with the most expected names, or else the first that is too full for a title."""
     if most_names(rows, keys):
         return max(range(len(rows)), key=lambda at: (most_names([rows[at]], keys), _filled(rows[at])))

@@ -20,7 +20,7 @@ BATCH_ROWS = 256
 BATCH_BYTES = 8_000_000
 
 
-class Job(NamedTuple):
+class ImageJob(NamedTuple):
     """The rows that share one image."""
 
     numbers: list[int]
@@ -52,7 +52,7 @@ def map_images(
                 yield from results
 
 
-def _backend(jobs: list[Job]) -> str:
+def _backend(jobs: list[ImageJob]) -> str:
     """Threads start at once, but hold the interpreter's lock for a while for each file, above all DICOM."""
     paths = {job.rows[0].path for job in jobs}
     pictures = {path for path in paths if path.lower().endswith(PICTURES)}
@@ -60,17 +60,17 @@ def _backend(jobs: list[Job]) -> str:
     return "loky" if effort >= PROCESSES_FROM else "threading"
 
 
-def _jobs(rows: Sequence[Row]) -> list[Job]:
-    jobs: dict[tuple[str, str, int], Job] = {}
+def _jobs(rows: Sequence[Row]) -> list[ImageJob]:
+    jobs: dict[tuple[str, str, int], ImageJob] = {}
     for number, row in enumerate(rows):
         key = row.path, row.member or "", -1 if row.item is None else row.item
-        job = jobs.setdefault(key, Job([], []))
+        job = jobs.setdefault(key, ImageJob([], []))
         job.numbers.append(number)
         job.rows.append(row)
     return [jobs[key] for key in sorted(jobs)]
 
 
-def _with_stacked_images(jobs: list[Job]) -> Iterator[Job]:
+def _with_stacked_images(jobs: list[ImageJob]) -> Iterator[ImageJob]:
     for (path, member), group in groupby(jobs, lambda job: job.rows[0][:2]):
         same_file, done = list(group), 0
         if same_file[0].rows[0].item is None:
@@ -79,14 +79,14 @@ def _with_stacked_images(jobs: list[Job]) -> Iterator[Job]:
         try:
             with reading(path), open_array(path, member) as file:
                 for job in same_file:
-                    yield Job(job.numbers, job.rows, file.image(job.rows[0].item).finite())
+                    yield ImageJob(job.numbers, job.rows, file.image(job.rows[0].item).finite())
                     done += 1
         except Unreadable as error:
             yield from (job._replace(image=error) for job in same_file[done:])
 
 
-def _batches(jobs: Iterator[Job], limit: int) -> Iterator[list[Job]]:
-    batch: list[Job] = []
+def _batches(jobs: Iterator[ImageJob], limit: int) -> Iterator[list[ImageJob]]:
+    batch: list[ImageJob] = []
     rows = held = 0
     for job in jobs:
         batch.append(job)
@@ -100,9 +100,9 @@ def _batches(jobs: Iterator[Job], limit: int) -> Iterator[list[Job]]:
 
 
 def _run(
-    function: Callable[[Image, list[Row]], T], batch: list[Job]
+    function: Callable[[Image, list[Row]], T], batch: list[ImageJob]
 ) -> list[tuple[list[int], T | Unreadable]]:
-    def attempt(job: Job) -> T | Unreadable:
+    def attempt(job: ImageJob) -> T | Unreadable:
         if isinstance(job.image, Unreadable):
             return job.image
         try:

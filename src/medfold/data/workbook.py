@@ -22,12 +22,12 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_workbook(path: Path, keys: set[str], name: str | None) -> tuple[Rows, list[str]]:
-    """The rows of the named sheet or the likeliest one, and a note if others have the same columns."""
+    """The rows of the named sheet or the best fitting one, and a note if others have the same columns."""
     try:
         with path.open("rb") as file, calamine.load_workbook(file) as book:
             if name is not None and name not in book.sheet_names:
                 raise UserError(f"{path} has no sheet {name!r}. {suggest(name, book.sheet_names)}")
-            name, *alike = [name] if name is not None else _likeliest(book, path, keys)
+            name, *alike = [name] if name is not None else _best_sheets(book, path, keys)
             rows = _read_sheet(book, name, path)
     except calamine.CalamineError as error:
         raise UserError(
@@ -37,7 +37,7 @@ def read_workbook(path: Path, keys: set[str], name: str | None) -> tuple[Rows, l
     return rows, [note] if alike else []
 
 
-def _likeliest(book: calamine.CalamineWorkbook, path: Path, keys: set[str]) -> list[str]:
+def _best_sheets(book: calamine.CalamineWorkbook, path: Path, keys: set[str]) -> list[str]:
     """The visible sheets that fit best, starting with the one that the workbook opens at."""
     fits = {}
     for sheet in book.sheets_metadata:

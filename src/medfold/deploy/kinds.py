@@ -7,10 +7,10 @@ from typing import NamedTuple
 import msgspec
 import pandas as pd
 
+from medfold.deploy.explain.heatmaps import explain_networks
+from medfold.deploy.explain.shap_values import explain_fusion
 from medfold.deploy.fusion import score_fusion
-from medfold.deploy.heatmaps import explain_networks
 from medfold.deploy.networks import Scored, score_networks
-from medfold.deploy.shap_values import explain_fusion
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.store.folder import TrialFolder

@@ -19,8 +19,8 @@ from medfold.report.text import describe_cutoffs
 from medfold.store.csv import write_csv
 from medfold.store.folder import StudyFolder
 from medfold.store.publish import publish
-from medfold.study.claim import AUDIT_FILES, STUDY_FILES
 from medfold.study.observer import Observer
+from medfold.study.output import AUDIT_FILES, STUDY_FILES
 from medfold.study.trials import slug
 from medfold.tasks.pooling import pool_log_odds
 

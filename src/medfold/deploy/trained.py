@@ -134,7 +134,7 @@ def open_trained(
     return trained
 
 
-class _Card(msgspec.Struct):
+class _NamedNetwork(msgspec.Struct):
     model: Model = Model()
 
 
@@ -143,4 +143,4 @@ def _targets(trained: Trained) -> Iterator[str | None]:
     yield trained.settings.dataset._target_
     for file in trained.study.path.glob("trials/*/model.json"):
         with suppress(msgspec.DecodeError):  # Loading it will fail as well, and say so.
-            yield msgspec.json.decode(file.read_bytes(), type=_Card).model._target_
+            yield msgspec.json.decode(file.read_bytes(), type=_NamedNetwork).model._target_

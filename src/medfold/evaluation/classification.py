@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from medfold.evaluation.arrays import defined_mean, log_sigmoid, ratio, sigmoid
-from medfold.evaluation.metrics import Column, Metric, Tally
+from medfold.evaluation.metrics import Metric, OneVsRest, Tally
 
 CALIBRATION_BINS = 10
 
@@ -15,12 +15,12 @@ def calibration_bins(probabilities: np.ndarray) -> np.ndarray:
     return np.minimum(probabilities * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
 
 
-def counts(column: Column, tally: Tally) -> np.ndarray:
+def counts(column: OneVsRest, tally: Tally) -> np.ndarray:
     """True negatives, false positives, false negatives and true positives."""
     return tally(column.known, 2 * column.present + column.called, 4)
 
 
-def _ranks(column: Column, tally: Tally) -> np.ndarray:
+def _ranks(column: OneVsRest, tally: Tally) -> np.ndarray:
     """AUC times the cases behind it and that number, then the same for average precision.
 
     Two models' scores need not share a scale, so folds are weighted by their size, not pooled.
@@ -38,7 +38,7 @@ def _ranks(column: Column, tally: Tally) -> np.ndarray:
     return (true[-1] + false[-1]) * np.concatenate(pairs)
 
 
-def _losses(column: Column, tally: Tally) -> np.ndarray:
+def _losses(column: OneVsRest, tally: Tally) -> np.ndarray:
     """Of absent and then present cases: their number, their squared errors and their cross-entropies."""
     present, known, log_odds, _ = column
     wrong_way = np.where(present, -log_odds, log_odds)
@@ -46,7 +46,7 @@ def _losses(column: Column, tally: Tally) -> np.ndarray:
     return np.concatenate([tally(each, present.astype(int), 2) for each in values])
 
 
-def _gaps(column: Column, tally: Tally) -> np.ndarray:
+def _gaps(column: OneVsRest, tally: Tally) -> np.ndarray:
     """The number of cases, then in each bin the expected less the observed number with the class."""
     probability, nowhere = sigmoid(column.log_odds), np.zeros(len(column.known), int)
     gaps = tally(

@@ -11,9 +11,16 @@ import pandas as pd
 from medfold.evaluation.arrays import defined_mean, defined_variance, ratio
 from medfold.evaluation.bootstrap import Bootstrap
 from medfold.evaluation.intervals import interval
-from medfold.evaluation.metrics import OVERALL, Column, Totals, figures, pool, totals
+from medfold.evaluation.metrics import OVERALL, OneVsRest, Totals, figures, pool, totals
 from medfold.evaluation.predictions import ALL, Predictions, Run, Scoring, Trials, distinct_cases, joined
-from medfold.evaluation.variance import Training, Variance, add, between_runs, influence, shared_training
+from medfold.evaluation.variance import (
+    TrainingDesign,
+    Variance,
+    add,
+    between_runs,
+    influence,
+    shared_training,
+)
 
 
 class Resampled(NamedTuple):
@@ -32,7 +39,7 @@ class Estimate:
 
     trials: Trials
     bootstrap: Bootstrap
-    training: Training | None = None
+    training: TrainingDesign | None = None
     pooled: bool = False
     """Also ranks the folds' scores together, for a subgroup that is too small to rank fold by fold."""
 
@@ -166,7 +173,7 @@ class Estimate:
             sizes = np.bincount(scored.groups[cases])
             return sizes.sum() ** 2 / max((sizes**2).sum(), 1)
 
-        def of_class(column: Column) -> list[float]:
+        def of_class(column: OneVsRest) -> list[float]:
             rarer = min(count(column.present), count(column.known & ~column.present))
             return [count(each.rests_on(column)) if each.rests_on else rarer for each in self.task.metrics]
 

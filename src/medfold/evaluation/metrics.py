@@ -19,7 +19,7 @@ OVERALL = -1
 """Where the overall figure stands on the axis of classes."""
 
 
-class Column(NamedTuple):
+class OneVsRest(NamedTuple):
     """One class against the rest, with a value for each case."""
 
     present: np.ndarray
@@ -30,7 +30,7 @@ class Column(NamedTuple):
 
 Tally = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
 """(each case's value, each case's bin, the number of bins) -> totals of shape (bins, weightings)."""
-Summing = Callable[[Column, Tally], np.ndarray]
+Summing = Callable[[OneVsRest, Tally], np.ndarray]
 Totals = dict[Summing, np.ndarray]
 """Each of shape (bins, classes, weightings)."""
 
@@ -44,7 +44,7 @@ class Metric:
     """Each class's figure, from the bins of its totals."""
     across_classes: Callable[..., np.ndarray] | None = None
     """The overall figure from the same bins, unless it is the positive class's, or else the classes' mean."""
-    rests_on: Callable[[Column], np.ndarray] | None = None
+    rests_on: Callable[[OneVsRest], np.ndarray] | None = None
     """The cases in its denominator; by default those of the rarer side."""
     freedom_per_group: float = 1
     lowest: float = 0

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from medfold.evaluation.metrics import Column, Metric
+from medfold.evaluation.metrics import Metric, OneVsRest
 
 _PER_CASE = ("truth", "log_odds", "called", "cases", "groups")
 
@@ -36,9 +36,11 @@ class Predictions:
     """The number of the case's group. Groups are independent of each other; a group's cases are not."""
     task: Scoring
 
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[OneVsRest]:
         cells = zip(self.truth.T, self.log_odds.T, self.called.T, strict=True)
-        return [Column(truth == 1, ~np.isnan(truth), log_odds, called) for truth, log_odds, called in cells]
+        return [
+            OneVsRest(truth == 1, ~np.isnan(truth), log_odds, called) for truth, log_odds, called in cells
+        ]
 
     def where(self, keep: np.ndarray) -> Self:
         return replace(self, **{name: getattr(self, name)[keep] for name in _PER_CASE})

@@ -20,7 +20,7 @@ class Variance(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingDesign:
     """How the models behind some test predictions were trained."""
 
     validation: Trials
@@ -68,7 +68,7 @@ def influence(test: Trials, validation: Trials) -> pd.Series:
     return pd.Series(np.bincount(key_of_term, terms), keys)
 
 
-def shared_training(influences: pd.Series, training: Training, repeats: float) -> float:
+def shared_training(influences: pd.Series, training: TrainingDesign, repeats: float) -> float:
     """What the folds' shared patients add to the bootstrap's variance, as a share of it from 0 to 1.
 
     A patient's score depends on the patient, and on who trained the model. Where two patients train each

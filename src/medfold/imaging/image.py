@@ -22,10 +22,10 @@ PADDING_BELOW = -1500
 
 
 class Curve(NamedTuple):
-    """Maps values to shades from 0 (black) to 255: linear between its points, flat beyond them."""
+    """Maps values to grey levels from 0 (black) to 255: linear between its points, flat beyond them."""
 
     values: np.ndarray
-    shades: np.ndarray
+    levels: np.ndarray
 
     @classmethod
     def ramp(cls, low: float, high: float) -> "Curve":

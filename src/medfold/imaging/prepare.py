@@ -10,7 +10,7 @@ from medfold.config.schema.preprocess import Preprocess
 from medfold.errors import UserError
 from medfold.imaging.finish import finish
 from medfold.imaging.image import Image, check_size
-from medfold.imaging.windows import choose_curve, to_shades
+from medfold.imaging.windows import choose_curve, to_grey_levels
 
 THUMBNAIL = 64
 
@@ -39,7 +39,7 @@ def thumbnails(image: Image, frames: Sequence[int] = (0,)) -> list[np.ndarray]:
 
 def _pictures(image: Image, settings: Preprocess, frames: Sequence[int]) -> list[PIL.Image.Image]:
     curve, slices = choose_curve(image, settings), image.slices(image.array)
-    return [PIL.Image.fromarray(to_shades(slices[frame], curve, image.inverted)) for frame in frames]
+    return [PIL.Image.fromarray(to_grey_levels(slices[frame], curve, image.inverted)) for frame in frames]
 
 
 def _covers(image: Image, frames: Sequence[int], region: np.ndarray | None) -> list[PIL.Image.Image]:

@@ -1,4 +1,4 @@
-"""From real values to 8-bit shades. Every rule looks at one image only, so nothing is fitted."""
+"""From real values to 8-bit grey levels. Every rule looks at one image only, so nothing is fitted."""
 
 import numpy as np
 
@@ -42,9 +42,9 @@ def choose_curve(image: Image, settings: Preprocess) -> Curve | None:
     return Curve.ramp(float(image.array.min()), float(image.array.max()))
 
 
-def to_shades(values: np.ndarray, curve: Curve | None, inverted: bool) -> np.ndarray:
+def to_grey_levels(values: np.ndarray, curve: Curve | None, inverted: bool) -> np.ndarray:
     if curve is None:
         return 255 - values if inverted else values
     if inverted:  # mirroring the input, not the output, rounds exactly as for the picture's plain twin
-        values, curve = -values.astype(float), Curve(-curve.values[::-1], 255 - curve.shades[::-1])
+        values, curve = -values.astype(float), Curve(-curve.values[::-1], 255 - curve.levels[::-1])
     return np.rint(np.interp(values, *curve)).astype(np.uint8)

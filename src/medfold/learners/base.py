@@ -47,13 +47,13 @@ class Examples(Generic[InputsT]):
         return Examples(self.ids[rows], self.inputs.take(rows), self.targets[rows])
 
 
-class Model(Protocol):
+class FittedModel(Protocol):
     def predict(self, inputs: Any) -> np.ndarray:
         """Each class's log-odds, (n, classes), for the kind of inputs that it was fitted on."""
 
 
 @dataclass(frozen=True)
-class Workplace:
+class FitContext:
     """Where a fit keeps its files, and what it may build on."""
 
     folder: TrialFolder
@@ -66,7 +66,7 @@ class Learner(Protocol):
     @property
     def task(self) -> Task: ...
 
-    def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
+    def fit(self, train: Examples, val: Examples, place: FitContext) -> tuple[FittedModel, TrialRecord]:
         """Fit a model, save it in its folder, and say what that took. It never sees a test case."""
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medfold.data.pixels import Pixels
-from medfold.learners.base import Examples, Model, Workplace, class_members
+from medfold.learners.base import Examples, FitContext, FittedModel, class_members
 from medfold.learners.calibration import platt
 from medfold.store.manifest import TrialRecord
 from medfold.tasks import Task
@@ -19,7 +19,7 @@ _CHUNK = 1024
 class MajorityLearner:
     task: Task
 
-    def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
+    def fit(self, train: Examples, val: Examples, place: FitContext) -> tuple[FittedModel, TrialRecord]:
         return _Constant(self.task.trivial_log_odds(train.targets)), TrialRecord()
 
 
@@ -35,7 +35,7 @@ class _Constant:
 class ThumbnailLearner:
     task: Task
 
-    def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
+    def fit(self, train: Examples, val: Examples, place: FitContext) -> tuple[FittedModel, TrialRecord]:
         rows = np.sort(np.random.default_rng(0).permutation(len(train))[:MAX_THUMBNAILS])
         inside, outside = class_members(train.targets[rows], self.task)
         lookup = _Lookup(_shrink(train.inputs.read_grey(rows)), inside, outside, self.task)
@@ -45,7 +45,7 @@ class ThumbnailLearner:
             platt(scores[known[:, c], c], truth[known[:, c], c] == 1) if known[:, c].any() else (1, 0)
             for c in self.task.modelled
         ]
-        return _Calibrated(lookup, *np.transpose(lines)), TrialRecord()
+        return _CalibratedLookup(lookup, *np.transpose(lines)), TrialRecord()
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class _Lookup:
 
 
 @dataclass(frozen=True)
-class _Calibrated:
+class _CalibratedLookup:
     """Distances know nothing of prevalence, so the validation images turn them into risks."""
 
     lookup: _Lookup

@@ -8,6 +8,7 @@ from torch import nn
 
 from medfold.config.schema.training import Model
 from medfold.errors import UserError, first_few
+from medfold.models.built_in import BUILT_IN
 from medfold.models.libraries import (
     HUB_PREFIX,
     Architecture,
@@ -16,7 +17,6 @@ from medfold.models.libraries import (
     from_library,
     full_name,
 )
-from medfold.models.own import OWN
 from medfold.models.weights import stored_architecture, unusable, with_weights
 from medfold.plugins import call_target, takes
 
@@ -24,14 +24,14 @@ from medfold.plugins import call_target, takes
 def create_backbone(model: Model, channels: int, size: int, stored: Architecture | None = None) -> Backbone:
     """`stored` is the architecture of a trained network whose weights are about to be loaded."""
     name, pretrained = str(model.backbone), model.pretrained
-    if pretrained is True and (model._target_ or name in OWN):
+    if pretrained is True and (model._target_ or name in BUILT_IN):
         raise UserError(f"{name} has no published weights. Set model.pretrained=false, or give a file.")
     if model._target_:
         module = call_target(model._target_, model.arguments or {}, channels=channels, size=size)
         if not isinstance(module, nn.Module):
             raise UserError(f"{model._target_} must give a torch.nn.Module, not a {type(module).__name__}.")
         backbone = _unpublished(module, channels if takes(model._target_, "channels") else 3)
-    elif name in OWN:
+    elif name in BUILT_IN:
         build = resolve_name(f"medfold.models.{OWN[name].builder}")
         backbone = _unpublished(build(channels, size), channels)
     else:

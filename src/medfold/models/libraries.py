@@ -11,7 +11,7 @@ from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import nn
 
 from medfold.errors import UserError, suggest
-from medfold.models.own import OWN
+from medfold.models.built_in import BUILT_IN
 
 HUB_PREFIX = re.compile(r"hf[-_]hub:")
 _TORCHVISION = "torchvision/"
@@ -52,7 +52,7 @@ def full_name(name: str) -> str:
         return name
     if _TORCHVISION + name in torchvision_names:
         return _TORCHVISION + name
-    known = [*OWN, *timm.list_models(), *torchvision_names]
+    known = [*BUILT_IN, *timm.list_models(), *torchvision_names]
     raise UserError(f"There is no backbone called {name}. {suggest(name, known)}")
 
 

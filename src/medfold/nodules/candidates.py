@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage, special
 
 from medfold.nodules.rays import Blobs
-from medfold.nodules.regions import Region, cut_region
+from medfold.nodules.regions import NoduleRegion, cut_region
 from medfold.nodules.seeds import find_seeds
 from medfold.nodules.stages import Ranking
 from medfold.nodules.volume import Volume
@@ -19,7 +19,7 @@ REFINED_BLOBS = 1000
 
 @dataclass(frozen=True)
 class Candidate:
-    region: Region
+    region: NoduleRegion
     core_hu: float
     probability: float
 

@@ -12,7 +12,7 @@ LONGEST_RAY = 1.6  # in radii; a longer ray has left the nodule for a vessel or 
 
 
 @dataclass(frozen=True)
-class Region:
+class NoduleRegion:
     voxels: np.ndarray
     """A row of indices per voxel."""
 
@@ -58,7 +58,7 @@ class Region:
 
 def cut_region(
     hu: np.ndarray, centre: np.ndarray, radius: float, lengths: np.ndarray, level: float
-) -> Region:
+) -> NoduleRegion:
     """The largest connected set of voxels above `level` that the rays of these `lengths` enclose."""
     box = box_around(centre, LONGEST_RAY * radius + 1, hu.shape)
     bright = hu[box] >= level
@@ -67,4 +67,4 @@ def cut_region(
     bright[bright] = np.linalg.norm(offsets, axis=1) <= limits[(offsets @ DIRECTIONS.T).argmax(axis=1)]
     labels, _ = ndimage.label(bright)
     largest = np.bincount(labels[bright], minlength=2)[1:].argmax() + 1
-    return Region(np.argwhere(labels == largest) + np.array([side.start for side in box]))
+    return NoduleRegion(np.argwhere(labels == largest) + np.array([side.start for side in box]))

@@ -16,7 +16,7 @@ IMAGE = "image"
 Levels = dict[str, Predictions]
 
 
-class Cohort:
+class StudyCases:
     def __init__(self, cases: pd.DataFrame, splits: pd.DataFrame, data: DataRecord) -> None:
         self.cases = cases
         self.ids = pd.Index(cases["id"])

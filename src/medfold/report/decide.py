@@ -7,13 +7,13 @@ import numpy as np
 
 from medfold.config.schema.evaluation import Evaluation
 from medfold.evaluation.decision import Calibration, fit_thresholds, keep_specificity
-from medfold.report.cohort import IMAGE, Cohort, Levels
+from medfold.report.cohort import IMAGE, Levels, StudyCases
 from medfold.tasks.calibration import fit_calibration
 
 Thresholds = dict[str, list[float]]
 
 
-class Scores(NamedTuple):
+class CaseScores(NamedTuple):
     rows: np.ndarray
     """Of the table of cases, in order."""
     log_odds: np.ndarray
@@ -21,18 +21,18 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Decider:
-    cohort: Cohort
+    cohort: StudyCases
     settings: Evaluation
 
-    def calibration(self, held_out: Scores, with_offsets: bool) -> Calibration:
+    def calibration(self, held_out: CaseScores, with_offsets: bool) -> Calibration:
         return fit_calibration(
             self.cohort.task, self.cohort.truth[held_out.rows], held_out.log_odds, with_offsets
         )
 
-    def calibrated(self, scores: Scores, calibration: Calibration) -> Scores:
-        return Scores(scores.rows, self.cohort.task.calibrate(scores.log_odds, calibration))
+    def calibrated(self, scores: CaseScores, calibration: Calibration) -> CaseScores:
+        return CaseScores(scores.rows, self.cohort.task.calibrate(scores.log_odds, calibration))
 
-    def thresholds(self, held_out: Scores, default: np.ndarray) -> Thresholds:
+    def thresholds(self, held_out: CaseScores, default: np.ndarray) -> Thresholds:
         rule, levels = self.settings.threshold, self.cohort.predictions(*held_out)
         thresholds = {}
         for level, scored in levels.items():
@@ -44,7 +44,7 @@ class Decider:
             thresholds[level] = self.cohort.task.settled_thresholds(cuts).tolist()
         return thresholds
 
-    def predictions(self, scores: Scores, thresholds: Thresholds) -> Levels:
+    def predictions(self, scores: CaseScores, thresholds: Thresholds) -> Levels:
         return {
             level: replace(scored, called=self.cohort.task.call(scored.log_odds, np.array(thresholds[level])))
             for level, scored in self.cohort.predictions(*scores).items()

@@ -13,10 +13,10 @@ from medfold.evaluation.bootstrap import Bootstrap
 from medfold.evaluation.decision import Calibration, Decision, final_key
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.predictions import ALL, Run, Trials, distinct_groups
-from medfold.evaluation.variance import Training
-from medfold.report.cohort import Cohort
-from medfold.report.decide import Decider, Scores
-from medfold.report.results import Key, Results
+from medfold.evaluation.variance import TrainingDesign
+from medfold.report.cohort import StudyCases
+from medfold.report.decide import CaseScores, Decider
+from medfold.report.results import EstimateKey, Results
 from medfold.store.folder import StudyFolder, TrialFolder
 from medfold.store.manifest import Manifest, TrialEntry
 from medfold.tasks.pooling import mean_log_odds, pool_log_odds
@@ -27,7 +27,7 @@ class Member(NamedTuple):
 
     calibration: Calibration
     default_thresholds: np.ndarray
-    parts: dict[str, Scores]
+    parts: dict[str, CaseScores]
 
 
 def load_results(folder: StudyFolder) -> Results:
@@ -35,17 +35,17 @@ def load_results(folder: StudyFolder) -> Results:
     done = sorted((e for e in manifest.trials if e.state == "done"), key=lambda e: (e.fold, e.seed))
     if not done:
         raise UserError(f"No trial in {folder.path} has finished. Run its `medfold train` command again.")
-    cohort = Cohort(folder.cases(), folder.splits(), manifest.data)
+    cohort = StudyCases(folder.cases(), folder.splits(), manifest.data)
     decider = Decider(cohort, manifest.evaluation)
     members = {name: _read_member(folder.trial(name), decider) for name in {e.folder for e in done}}
 
-    trials: dict[Key, Trials] = defaultdict(dict)
+    trials: dict[EstimateKey, Trials] = defaultdict(dict)
     decisions: dict[str, Decision] = {}
 
-    def add(variant: str, run: Run, parts: dict[str, Scores], decision: Decision) -> None:
+    def add(variant: str, run: Run, parts: dict[str, CaseScores], decision: Decision) -> None:
         for part, scores in parts.items():
             for level, predictions in decider.predictions(scores, decision.thresholds).items():
-                trials[Key(variant, part, level)][run] = predictions
+                trials[EstimateKey(variant, part, level)][run] = predictions
 
     for variant in manifest.variants:
         if not (entries := [entry for entry in done if entry.variant == variant.name]):
@@ -80,7 +80,7 @@ def _models(entries: list[TrialEntry], manifest: Manifest) -> dict[Run, list[str
     return models
 
 
-def _final_model(members: Collection[Member], decider: Decider) -> tuple[dict[str, Scores], Decision]:
+def _final_model(members: Collection[Member], decider: Decider) -> tuple[dict[str, CaseScores], Decision]:
     """The ensemble that `predict` uses: its scores on external sets, and what is fitted for it."""
     held_out, default = _mean(members, external=False)
     cross_validated = any(len(member.parts["test"].rows) < len(held_out["test"].rows) for member in members)
@@ -95,7 +95,7 @@ def _final_model(members: Collection[Member], decider: Decider) -> tuple[dict[st
     return external, Decision(calibration.temperature, calibration.offsets, thresholds)
 
 
-def _mean(members: Collection[Member], external: bool) -> tuple[dict[str, Scores], np.ndarray]:
+def _mean(members: Collection[Member], external: bool) -> tuple[dict[str, CaseScores], np.ndarray]:
     """Each case's mean probability in the parts that all members scored, and their mean thresholds."""
     parts = {}
     for part in next(iter(members)).parts:
@@ -103,11 +103,13 @@ def _mean(members: Collection[Member], external: bool) -> tuple[dict[str, Scores
             rows, log_odds = map(
                 np.concatenate, zip(*(member.parts[part] for member in members), strict=True)
             )
-            parts[part] = Scores(*pool_log_odds(log_odds, rows))
+            parts[part] = CaseScores(*pool_log_odds(log_odds, rows))
     return parts, mean_log_odds(np.stack([member.default_thresholds for member in members]))
 
 
-def _estimates(trials: dict[Key, Trials], manifest: Manifest, cohort: Cohort) -> dict[Key, Estimate]:
+def _estimates(
+    trials: dict[EstimateKey, Trials], manifest: Manifest, cohort: StudyCases
+) -> dict[EstimateKey, Estimate]:
     groups = defaultdict(list)
     for key, predicted in trials.items():
         groups[key.part].append(distinct_groups(predicted))
@@ -118,7 +120,9 @@ def _estimates(trials: dict[Key, Trials], manifest: Manifest, cohort: Cohort) ->
 
     estimates = {}
     for key, predicted in trials.items():
-        training = Training(trials[key._replace(part="val")], *shares, manifest.split.method == "by_site")
+        training = TrainingDesign(
+            trials[key._replace(part="val")], *shares, manifest.split.method == "by_site"
+        )
         estimates[key] = Estimate(predicted, bootstraps[key.part], training if key.part == "test" else None)
     if cohort.unit and cohort.unit not in cohort.levels:
         # Each unit has one image, so the figures are the same.
@@ -139,7 +143,7 @@ def _read_member(trial: TrialFolder, decider: Decider) -> Member:
     )
 
 
-def _read_scores(trial: TrialFolder, cohort: Cohort) -> dict[str, Scores]:
+def _read_scores(trial: TrialFolder, cohort: StudyCases) -> dict[str, CaseScores]:
     damaged = f"The predictions in {trial.path} are damaged. Run the study's `medfold train` command again."
     try:
         table = trial.predictions()
@@ -153,4 +157,4 @@ def _read_scores(trial: TrialFolder, cohort: Cohort) -> dict[str, Scores]:
     order = np.argsort(rows)
     codes, parts = pd.factorize(table["part"])
     chosen = {part: order[codes[order] == code] for code, part in enumerate(parts)}
-    return {part: Scores(rows[kept], log_odds[kept]) for part, kept in chosen.items()}
+    return {part: CaseScores(rows[kept], log_odds[kept]) for part, kept in chosen.items()}

@@ -9,14 +9,14 @@ import numpy as np
 from medfold.evaluation.decision import Decision
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.predictions import distinct_cases
-from medfold.report.cohort import IMAGE, Cohort
+from medfold.report.cohort import IMAGE, StudyCases
 from medfold.report.text import part_name, without_paths
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import Manifest, TrialEntry
 from medfold.tasks import Task
 
 
-class Key(NamedTuple):
+class EstimateKey(NamedTuple):
     variant: str
     part: str
     level: str
@@ -26,8 +26,8 @@ class Key(NamedTuple):
 class Results:
     folder: StudyFolder
     manifest: Manifest
-    cohort: Cohort
-    estimates: dict[Key, Estimate]
+    cohort: StudyCases
+    estimates: dict[EstimateKey, Estimate]
     decisions: dict[str, Decision]
     """By trial folder, and by `final_key` for each variant's final model."""
 
@@ -36,12 +36,15 @@ class Results:
         return self.cohort.task
 
     def of(self, variant: str, part: str = "test", level: str = IMAGE) -> Estimate:
-        return self.estimates[Key(variant, part, level)]
+        return self.estimates[EstimateKey(variant, part, level)]
 
-    def keys(self, variants: list[str]) -> list[Key]:
+    def keys(self, variants: list[str]) -> list[EstimateKey]:
         """The held-out estimates of these variants, in the order of a table's rows."""
         keys = (
-            Key(name, part, level) for part in self.parts for level in self.levels(part) for name in variants
+            EstimateKey(name, part, level)
+            for part in self.parts
+            for level in self.levels(part)
+            for name in variants
         )
         return [key for key in keys if key in self.estimates]
 
@@ -49,23 +52,23 @@ class Results:
         """Those whose figures differ in a part, with the coarser first: it is the headline's."""
         return self._levels[part]
 
-    def headline(self, part: str = "test") -> Key:
-        return Key(self.lead, part, self.levels(part)[0])
+    def headline(self, part: str = "test") -> EstimateKey:
+        return EstimateKey(self.lead, part, self.levels(part)[0])
 
     def not_scored(self, part: str) -> list[str]:
-        return [name for name in self.variants if Key(name, part, IMAGE) not in self.estimates]
+        return [name for name in self.variants if EstimateKey(name, part, IMAGE) not in self.estimates]
 
-    def rows(self, key: Key) -> np.ndarray:
+    def rows(self, key: EstimateKey) -> np.ndarray:
         """The rows of the cases that an estimate rests on."""
         return self.cohort.images_of(key.level, distinct_cases(self.estimates[key].trials))
 
-    def noun(self, key: Key) -> str:
+    def noun(self, key: EstimateKey) -> str:
         return self.cohort.noun(key.level, self._rows[key.part])
 
     def with_role(self, *roles: str) -> list[str]:
         """The variants that have one of the roles and a finished trial, in the order of the roles."""
         names = (variant.name for role in roles for variant in self.manifest.variants if variant.role == role)
-        return [name for name in names if Key(name, "test", IMAGE) in self.estimates]
+        return [name for name in names if EstimateKey(name, "test", IMAGE) in self.estimates]
 
     def entries(self, variant: str) -> list[TrialEntry]:
         return [entry for entry in self.manifest.trials if entry.variant == variant and entry.state == "done"]
@@ -77,7 +80,7 @@ class Results:
             name += f" #{self.variants.index(variant) + 1}"
         return name + " *" * (variant in self._incomplete)
 
-    def scope(self, key: Key) -> str:
+    def scope(self, key: EstimateKey) -> str:
         return self.noun(key) + f", {part_name(key.part)}" * (len(self.parts) > 1)
 
     @cached_property

@@ -77,7 +77,7 @@ class TrialRecord(msgspec.Struct, frozen=True):
     """The factor by which weights or resampling raised each class's odds. The stored log-odds lack it."""
 
 
-class Candidate(msgspec.Struct, frozen=True):
+class SearchCandidate(msgspec.Struct, frozen=True):
     """One set of values that a search tried in a fold."""
 
     fold: int
@@ -90,7 +90,7 @@ class Candidate(msgspec.Struct, frozen=True):
 class SearchResult(msgspec.Struct, frozen=True):
     """What a fold's search writes to its `search.json`."""
 
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[SearchCandidate, ...]
     winners: dict[int, FolderName]
     """The folder of the best candidate's trial, by seed."""
 
@@ -104,7 +104,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     evaluation: Evaluation
     variants: tuple[Variant, ...] = ()
     trials: tuple[TrialEntry, ...] = ()
-    candidates: tuple[Candidate, ...] = ()
+    candidates: tuple[SearchCandidate, ...] = ()
     searches: dict[int, FolderName] = msgspec.field(default_factory=dict)
     """The folder of each fold's search, below `trials/`."""
     caveats: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from medfold.report.build import build_report
 from medfold.report.table import Table
 from medfold.store.folder import StudyFolder
-from medfold.store.manifest import Candidate
+from medfold.store.manifest import SearchCandidate
 from medfold.study.select import SELECTED, search_winners, sweep_winners
 
 
@@ -19,7 +19,7 @@ def collect(study: StudyFolder) -> Table | None:
             for entry in manifest.trials
             if entry.variant != SELECTED
         ]
-        candidates: list[Candidate] = []
+        candidates: list[SearchCandidate] = []
         if manifest.searches:
             winners, candidates = search_winners(study, manifest)
             entries += winners

@@ -12,7 +12,7 @@ from medfold.config.request import Request
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import Model
 from medfold.errors import UserError
-from medfold.models.own import OWN
+from medfold.models.built_in import BUILT_IN
 from medfold.study.observer import Observer
 
 SMALL_IMAGE = 96
@@ -34,17 +34,19 @@ def complete(recipe: Recipe, images: int, side: int, demo: bool = False) -> Reci
     )
     pretrained = recipe.model.pretrained
     if pretrained is None:
-        pretrained = backbone not in OWN and not recipe.model._target_
+        pretrained = backbone not in BUILT_IN and not recipe.model._target_
     small = (
-        side <= SMALL_IMAGE if recipe.model._target_ else backbone in OWN and OWN[backbone].for_small_images
+        side <= SMALL_IMAGE
+        if recipe.model._target_
+        else backbone in BUILT_IN and BUILT_IN[backbone].for_small_images
     )
     if frozen and not pretrained:
         raise UserError(
             f"A frozen {backbone} without pretrained weights gives random embeddings. "
             "Set model.pretrained, or train it in the fold with fusion.network=trained."
         )
-    brisk = backbone == "compact" or (pretrained is True and _A1_WEIGHTS.fullmatch(backbone))
-    lr = 3e-3 if brisk else 3e-4 if pretrained else 1e-3
+    high_learning_rate = backbone == "compact" or (pretrained is True and _A1_WEIGHTS.fullmatch(backbone))
+    lr = 3e-3 if high_learning_rate else 3e-4 if pretrained else 1e-3
     # More data needs more steps but fewer passes, and a pretrained network needs fewer of both.
     passes = min(max((300 if pretrained else 1200) / math.sqrt(images), 5), 20 if pretrained or demo else 60)
     choices = {
@@ -65,7 +67,7 @@ def complete(recipe: Recipe, images: int, side: int, demo: bool = False) -> Reci
 
 
 def with_seeds(request: Request, folds: int, observer: Observer) -> Request:
-    """On one split with one seed, nothing tells a better recipe from a luckier training run."""
+    """On one split with one seed, nothing tells a better recipe from variation between training runs."""
     seeds = request.seeds
     if request.config.seeds is None and folds == 1 and len(request.variants) > 1 and not request.intervals:
         seeds = COMPARISON_SEEDS

@@ -9,8 +9,8 @@ import numpy as np
 
 from medfold.config.schema.root import Recipe
 from medfold.data.pixels import Pixels
-from medfold.data.splits.deal import deal
-from medfold.learners.base import Examples, Workplace, class_members
+from medfold.data.splits.stratify import stratified_group_split
+from medfold.learners.base import Examples, FitContext, class_members
 from medfold.learners.fusion.embeddings import embed
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.learners.fusion.learner import FusionLearner
@@ -43,7 +43,7 @@ class FusionTrial(Trial):
     def work(self) -> TrialRecord:
         self.run_earlier()
         parts = self.parts()
-        model, record = self.learner.fit(parts["train"], parts["val"], Workplace(self.folder))
+        model, record = self.learner.fit(parts["train"], parts["val"], FitContext(self.folder))
         save_features(self.folder, {part: model.features(cases.inputs) for part, cases in parts.items()})
         self.store_predictions(model, parts)
         return msgspec.structs.replace(record, state="done")
@@ -83,7 +83,9 @@ def network_folds(
     if cross_fitted:
         members, _ = class_members(examples.targets[train], task)
         shares = [1 / CROSS_FITS] * CROSS_FITS
-        parts = deal(images["group"].to_numpy()[train], members, shares, np.random.default_rng(0))
+        parts = stratified_group_split(
+            images["group"].to_numpy()[train], members, shares, np.random.default_rng(0)
+        )
         unseen = [parts == part for part in range(CROSS_FITS)]
     for left_out in unseen:
         rows = {"train": train[~left_out], "val": val}

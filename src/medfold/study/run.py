@@ -6,21 +6,21 @@ from functools import partial
 
 from medfold.config.request import Request
 from medfold.errors import import_extra
-from medfold.learners.network.learner import Needs, NetworkLearner
-from medfold.study.claim import claim
+from medfold.learners.network.learner import NetworkLearner, Resources
 from medfold.study.collect import collect
 from medfold.study.job import Job
 from medfold.study.launch.local import require_memory, run_locally
 from medfold.study.launch.slurm import require_slurm, run_on_slurm
 from medfold.study.launch.worker import Worker
 from medfold.study.observer import Observer
+from medfold.study.output import reserve_output
 from medfold.study.plan import Plan
 from medfold.study.prepare import Prepared
 from medfold.study.result import Study
 from medfold.study.settle import settle_request
 from medfold.study.unused import refuse_unused_in_study
 
-_WITHOUT_A_NETWORK = Needs(memory_bytes=5 * 10**8, gpus_here=0)
+_WITHOUT_A_NETWORK = Resources(memory_bytes=5 * 10**8, gpus_here=0)
 
 
 def run_study(request: Request, command: str, observer: Observer) -> Study:
@@ -29,15 +29,15 @@ def run_study(request: Request, command: str, observer: Observer) -> Study:
         worker = Worker(uses_torch=bool(request.network_stages))
         stack.callback(worker.stop)
         request, data = settle_request(request, observer)
-        plan = claim(request, data, command, write=False)
+        plan = reserve_output(request, data, command, write=False)
         refuse_unused_in_study(plan.request, data.cohort)
         checks = [worker.submit(*check) for check in _checks(plan, data)]
         if checks:
             observer.progress("Building the models")
-        needs = Needs.largest([_WITHOUT_A_NETWORK, *(check.result() for check in checks)])
+        needs = Resources.largest([_WITHOUT_A_NETWORK, *(check.result() for check in checks)])
         if request.config.launcher.name == "local":
             require_memory(needs)
-        plan = claim(request, data, command)
+        plan = reserve_output(request, data, command)
         for control in plan.controls:
             control.run()
         if not all(job.done for job in plan.jobs):
@@ -49,7 +49,7 @@ def run_study(request: Request, command: str, observer: Observer) -> Study:
 def plan_study(request: Request, observer: Observer) -> Plan:
     """What `run_study` would do. It writes nothing but the pixel cache."""
     request, data = settle_request(request, observer)
-    plan = claim(request, data, command="", write=False)
+    plan = reserve_output(request, data, command="", write=False)
     refuse_unused_in_study(plan.request, data.cohort)
     return plan
 
@@ -77,7 +77,7 @@ def _checks(plan: Plan, data: Prepared) -> list[tuple]:
     ]
 
 
-def _launch(plan: Plan, needs: Needs, worker: Worker, observer: Observer) -> None:
+def _launch(plan: Plan, needs: Resources, worker: Worker, observer: Observer) -> None:
     launcher = plan.request.config.launcher
     jobs = [job for job in plan.jobs if not job.done]
     if len(jobs) < len(plan.jobs):

@@ -9,10 +9,10 @@ from medfold.config.keys import with_values
 from medfold.config.request import Request
 from medfold.learners.base import FitFailed
 from medfold.store.files import write_json
-from medfold.store.manifest import Candidate, SearchResult, TrialRecord
+from medfold.store.manifest import SearchCandidate, SearchResult, TrialRecord
 from medfold.study.job import Job
 from medfold.study.prepare import Fold
-from medfold.study.select import merit
+from medfold.study.select import validation_score
 from medfold.study.trial import Trial
 from medfold.study.trials import TrialMaker, identity
 
@@ -23,7 +23,7 @@ _RANDOM_STARTS = 5
 
 
 @dataclass(frozen=True)
-class Search(Job):
+class SearchJob(Job):
     """Seeded and sequential, so a resumed search proposes the same candidates and finds them trained."""
 
     request: Request
@@ -43,7 +43,7 @@ class Search(Job):
             sampler=optuna.samplers.TPESampler(n_startup_trials=_RANDOM_STARTS, seed=config.search.seed),
             pruner=optuna.pruners.MedianPruner(n_startup_trials=3, n_warmup_steps=2),
         )
-        candidates, merits = [], {}
+        candidates, scores_by_candidate = [], {}
         for number in range(config.search.trials):
             proposal = study.ask()
             values = self._propose(proposal)
@@ -51,20 +51,20 @@ class Search(Job):
             state, score = trial.folder.record().state, None
             if state == "done":
                 scores = trial.validation_scores(config.evaluation.select_by)
-                merits[number], score = (
-                    merit([scores], trial.learner.task.metric(config.evaluation.select_by)),
+                scores_by_candidate[number], score = (
+                    validation_score([scores], trial.learner.task.metric(config.evaluation.select_by)),
                     scores[0],
                 )
-                study.tell(proposal, merits[number][0])
+                study.tell(proposal, scores_by_candidate[number][0])
             else:
                 study.tell(proposal, state=optuna.trial.TrialState["PRUNED" if state == "pruned" else "FAIL"])
             defined = score is not None and not math.isnan(score)
-            candidates.append(Candidate(self.fold.number, values, state, score if defined else None))
+            candidates.append(SearchCandidate(self.fold.number, values, state, score if defined else None))
             self.folder.write_progress((number + 1) / (config.search.trials + len(self.request.seeds) - 1))
-        if not merits:
+        if not scores_by_candidate:
             raise FitFailed(f"Every candidate failed. The last one said: {trial.folder.record().error}")
 
-        best = candidates[max(merits, key=merits.__getitem__)].values
+        best = candidates[max(scores_by_candidate, key=scores_by_candidate.__getitem__)].values
         winners = {seed: self._trial(best, seed) for seed in self.request.seeds}
         for winner in winners.values():
             winner.run()
@@ -101,7 +101,7 @@ class Search(Job):
         return trial
 
 
-def make_search(maker: TrialMaker, request: Request, fold: Fold) -> Search:
+def make_search(maker: TrialMaker, request: Request, fold: Fold) -> SearchJob:
     config, recipes = request.config, request.variants
     settings = [
         {name: identity(recipes[name]) for name in recipes},
@@ -111,4 +111,4 @@ def make_search(maker: TrialMaker, request: Request, fold: Fold) -> Search:
     ]
     settings += sorted(features.digest for features in maker.features.values())
     folder = maker.folder("search", fold, *settings, config.evaluation.select_by)
-    return Search(folder, request, maker, fold)
+    return SearchJob(folder, request, maker, fold)

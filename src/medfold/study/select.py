@@ -8,7 +8,7 @@ import numpy as np
 
 from medfold.evaluation.metrics import Metric
 from medfold.store.folder import StudyFolder, TrialFolder
-from medfold.store.manifest import Candidate, Manifest, SearchResult, TrialEntry
+from medfold.store.manifest import Manifest, SearchCandidate, SearchResult, TrialEntry
 from medfold.tasks import Task, task_of
 
 SELECTED = "selected"
@@ -24,7 +24,7 @@ def validation_scores(
     return task.score(metric, targets, log_odds, weights), task.score("cross_entropy", targets, log_odds)
 
 
-def merit(scores_by_seed: Sequence[tuple[float, float]], metric: Metric) -> tuple[float, float]:
+def validation_score(scores_by_seed: Sequence[tuple[float, float]], metric: Metric) -> tuple[float, float]:
     """Higher is better. Cross-entropy decides where the metric ties or is undefined."""
     value, cross_entropy = np.mean(scores_by_seed, axis=0).tolist()
     return -cross_entropy if np.isnan(value) else metric.better_is_higher(value), -cross_entropy
@@ -36,8 +36,8 @@ def sweep_winners(study: StudyFolder, manifest: Manifest) -> list[TrialEntry]:
     labels = dict(zip(cases["id"], task.targets(cases), strict=True))
     models = {variant.name for variant in manifest.variants if variant.role == "model"}
 
-    def variant_merit(entries: list[TrialEntry]) -> tuple[float, float]:
-        return merit(
+    def variant_score(entries: list[TrialEntry]) -> tuple[float, float]:
+        return validation_score(
             [validation_scores(study.trial(entry.folder), labels, task, metric) for entry in entries],
             task.metric(metric),
         )
@@ -48,15 +48,15 @@ def sweep_winners(study: StudyFolder, manifest: Manifest) -> list[TrialEntry]:
         by_variant = [list(same) for _, same in groupby(entries, lambda entry: entry.variant)]
         whole = [same for same in by_variant if all(entry.state == "done" for entry in same)]
         if whole and all(entry.state != "pending" for entry in entries):
-            best = max(whole, key=variant_merit)
+            best = max(whole, key=variant_score)
             winners += [msgspec.structs.replace(entry, variant=SELECTED) for entry in best]
     return winners
 
 
-def search_winners(study: StudyFolder, manifest: Manifest) -> tuple[list[TrialEntry], list[Candidate]]:
+def search_winners(study: StudyFolder, manifest: Manifest) -> tuple[list[TrialEntry], list[SearchCandidate]]:
     """The `selected` entries, which point to their fold's search until it is done, and all that was tried."""
     entries: list[TrialEntry] = []
-    candidates: list[Candidate] = []
+    candidates: list[SearchCandidate] = []
     for fold, name in manifest.searches.items():
         search, winners = study.trial(name), {}
         if search.record().state == "done":

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import msgspec
 import pandas as pd
 
-from medfold.learners.base import Examples, Learner, Model, Pruner, Workplace
+from medfold.learners.base import Examples, FitContext, FittedModel, Learner, Pruner
 from medfold.store.csv import write_csv
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import TrialRecord
 from medfold.study.job import Job
 from medfold.study.prepare import Fold
-from medfold.study.select import merit, validation_scores
+from medfold.study.select import validation_score, validation_scores
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Trial(Job):
     def work(self) -> TrialRecord:
         self.run_earlier()
         parts = self.parts()
-        place = Workplace(self.folder, self._parent(), self.pruner)
+        place = FitContext(self.folder, self._parent(), self.pruner)
         model, record = self.learner.fit(parts["train"], parts["val"], place)
         self.store_predictions(model, parts)
         return msgspec.structs.replace(record, state="done")
@@ -40,7 +40,7 @@ class Trial(Job):
     def parts(self) -> dict[str, Examples]:
         return {part: self.examples.take(rows) for part, rows in self.fold.rows.items()}
 
-    def store_predictions(self, model: Model, parts: dict[str, Examples]) -> None:
+    def store_predictions(self, model: FittedModel, parts: dict[str, Examples]) -> None:
         columns = [f"logit_{name}" for name in self.learner.task.classes]
         tables = [
             pd.DataFrame(model.predict(cases.inputs), columns=columns).assign(part=part, id=cases.ids)
@@ -58,7 +58,7 @@ class Trial(Job):
             return None
         return max(
             self.parents,
-            key=lambda parent: merit(
+            key=lambda parent: validation_score(
                 [parent.validation_scores("accuracy")], self.learner.task.metric("accuracy")
             ),
         ).folder

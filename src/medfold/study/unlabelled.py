@@ -14,7 +14,7 @@ from medfold.data.cases import LINKED, text_column
 from medfold.data.pixels import Pixels, decode
 from medfold.data.sources.external import share_links
 from medfold.data.sources.unlabelled import read_unlabelled
-from medfold.data.splits.deal import deal
+from medfold.data.splits.stratify import stratified_group_split
 from medfold.data.text import unify
 from medfold.errors import UserError
 from medfold.learners.base import Examples
@@ -29,7 +29,7 @@ class Pool:
     groups: np.ndarray
     classes: np.ndarray
     """With `groups`, for the cohort's images alone."""
-    kin: np.ndarray
+    same_patients: np.ndarray
     """For all images, the same number for one patient's images and for duplicates."""
     pixels: Mapping[Preprocess, Pixels]
     digest: str
@@ -41,13 +41,18 @@ class Pool:
         hidden = np.zeros(len(train), dtype=bool)
         if share < 1:
             random = np.random.default_rng([seed, fold.number])
-            hidden = deal(self.groups[train], self.classes[train], [share, 1 - share], random) == 1
+            hidden = (
+                stratified_group_split(self.groups[train], self.classes[train], [share, 1 - share], random)
+                == 1
+            )
         labelled = replace(fold, rows=fold.rows | {"train": train[~hidden]}) if share < 1 else fold
         if not recipe.sscl.enabled:
             return labelled, train[:0]
         held_out = np.concatenate([rows for part, rows in fold.rows.items() if part != "train"])
-        extra = np.arange(len(self.groups), len(self.kin))
-        unlabelled = np.concatenate([train[hidden], extra[~np.isin(self.kin[extra], self.kin[held_out])]])
+        extra = np.arange(len(self.groups), len(self.same_patients))
+        unlabelled = np.concatenate(
+            [train[hidden], extra[~np.isin(self.same_patients[extra], self.same_patients[held_out])]]
+        )
         if not len(unlabelled):
             raise UserError(
                 "SSCL found no unlabelled images apart from held-out patients'. Leave labels blank "
@@ -72,10 +77,14 @@ def gather_pool(stages: Iterable[Recipe], dataset: Dataset, data: Prepared) -> P
     every = pd.concat([cohort, *(share_links(cohort, each) for each in _own_links(extra))], ignore_index=True)
     every["patient"] = unify(pd.Series(text_column(every, "patient")))
     decoded = decode(every, settings, data.cache)
-    kin = group_images(every, decoded).groups
+    same_patients = group_images(every, decoded).groups
     facts = decoded.facts[["digest", "header_digest", "mask_digest"]].to_dict("list")
     return Pool(
-        groups, classes, kin, dict(zip(settings, decoded.pixels, strict=True)), digest(facts, kin.tolist())
+        groups,
+        classes,
+        same_patients,
+        dict(zip(settings, decoded.pixels, strict=True)),
+        digest(facts, same_patients.tolist()),
     )
 
 

@@ -9,7 +9,7 @@ from pydicom.pixels import apply_voi_lut
 from medfold.errors import UserError
 from medfold.imaging.dicom import find_series
 from medfold.imaging.read import read_image
-from medfold.imaging.windows import to_shades
+from medfold.imaging.windows import to_grey_levels
 
 RAMP = np.linspace(0, 4095, 256).astype(np.uint16).reshape(16, 16)
 CT = {"Modality": "CT", "RescaleSlope": 1, "RescaleIntercept": -1024}
@@ -138,7 +138,7 @@ def test_lossless_files_agree(real_data):
 def test_a_lookup_table_agrees_with_pydicom(real_data):
     image, file = read_image(path := real_data / "dicom/vlut_04.dcm"), pydicom.dcmread(path)
     expected = apply_voi_lut(file.pixel_array, file) / 257
-    np.testing.assert_allclose(to_shades(image.array, image.curve, image.inverted), expected, atol=0.5)
+    np.testing.assert_allclose(to_grey_levels(image.array, image.curve, image.inverted), expected, atol=0.5)
 
 
 def test_a_public_nodule_lies_where_luna16_says(real_data):

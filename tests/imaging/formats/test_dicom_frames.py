@@ -14,7 +14,7 @@ from pydicom.encaps import encapsulate
 from medfold.errors import UserError
 from medfold.imaging.masks import draw_box
 from medfold.imaging.read import read_image
-from medfold.imaging.windows import to_shades
+from medfold.imaging.windows import to_grey_levels
 
 AXIAL = [1, 0, 0, 0, 1, 0]
 STEPS = np.arange(64).reshape(8, 8) * 60
@@ -69,7 +69,7 @@ def test_the_middle_frames_window_serves_the_volume(enhanced, heights):
     windows = {0: (13, 23), 4: (13, 23)}
     frames = [frame(z, *windows.get(z, (1070, 1860))) for z in heights]
     image = enhanced([13 if z in windows else 1070 for z in heights], frames)
-    np.testing.assert_allclose(to_shades(image.array[1:4], image.curve, False), 127.5, atol=1)
+    np.testing.assert_allclose(to_grey_levels(image.array[1:4], image.curve, False), 127.5, atol=1)
 
 
 def test_each_frame_has_its_own_rescale_and_a_point_counts_stored_frames(enhanced):
@@ -82,7 +82,7 @@ def test_a_frame_may_have_a_lookup_table(enhanced):
     table = item(LUTDescriptor=[3, 10, 8])
     table.add_new("LUTData", "US", [0, 200, 255])
     image = enhanced([10, 11], [frame(z, FrameVOILUTSequence=[item(VOILUTSequence=[table])]) for z in (0, 1)])
-    assert to_shades(image.array[:, 0, 0], image.curve, False).tolist() == [0, 200]
+    assert to_grey_levels(image.array[:, 0, 0], image.curve, False).tolist() == [0, 200]
 
 
 def test_frames_of_one_place_are_in_order_of_time(enhanced):

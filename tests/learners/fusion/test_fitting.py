@@ -9,7 +9,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.root import Recipe
 from medfold.evaluation.arrays import sigmoid
-from medfold.learners.base import Examples, Workplace
+from medfold.learners.base import Examples, FitContext
 from medfold.learners.calibration import platt
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.learners.fusion.learner import FusionLearner
@@ -30,7 +30,7 @@ def simulate(folder, fusion, cases, shift, seeds, prevalence=0.5):
         inputs = FusionInputs(images, ("",), {"table": pd.DataFrame(values).add_prefix("f")}, Path())
         train, test = (Examples(ids, inputs, truth).take(rows) for rows in np.split(ids, [cases]))
         learner = FusionLearner(Recipe(fusion=fusion), DATA, seed)
-        model, _ = learner.fit(train, None, Workplace(TrialFolder(folder)))
+        model, _ = learner.fit(train, None, FitContext(TrialFolder(folder)))
         yield test.targets, model.predict(test.inputs)[:, 1]
 
 

@@ -38,7 +38,7 @@ class Likeness:
     saved_alike: np.ndarray
     """Whether a pair has one size and format, so that neither can explain a difference."""
     texture: np.ndarray
-    """The share of each image that is not flat; 0 for an image of one shade."""
+    """The share of each image that is not flat; 0 for an image of one grey level."""
     contrast: np.ndarray
     """The strength of the detail in the middle of each image, in grey levels."""
     sizes: np.ndarray

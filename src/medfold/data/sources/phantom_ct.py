@@ -88,5 +88,5 @@ def _inside(distance: np.ndarray, edge: float) -> np.ndarray:
     return np.clip(0.5 - distance / (2 * edge), 0, 1)
 
 
-def _bytes(shades: np.ndarray) -> np.ndarray:
-    return np.rint(np.clip(shades, 0, 1) * 255).astype(np.uint8)
+def _bytes(levels: np.ndarray) -> np.ndarray:
+    return np.rint(np.clip(levels, 0, 1) * 255).astype(np.uint8)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 from medfold.config.schema.dataset import SCAN_SOURCES, Dataset, External, Source
 from medfold.data.cases import Cases
@@ -52,9 +53,7 @@ def _read(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Ca
                 f"The {dataset.source} source has no columns to group by. Remove dataset.group_by."
             )
         if dataset.source in SCAN_SOURCES:
-            from medfold.data.sources.luna16 import read_luna16  # The detector is slow to import.
-
-            cases = read_luna16(dataset, cache, progress)
+            cases = resolve_name("medfold.nodules.source.luna16:read_luna16")(dataset, cache, progress)
         else:
             cases = _READY_MADE[dataset.source](dataset, cache)
         cases = replace(cases, table=filter_rows(cases.table, dataset.where))

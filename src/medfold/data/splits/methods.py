@@ -9,7 +9,7 @@ import pandas as pd
 
 from medfold.config.schema.split import Split
 from medfold.data.cases import SUBSET, is_external, text_column
-from medfold.data.splits.deal import deal
+from medfold.data.splits.stratify import stratified_group_split
 from medfold.errors import UserError
 
 LEFT_OUT = ""
@@ -58,7 +58,7 @@ class _Splitter:
     def holdout(self) -> np.ndarray:
         val, test = self.split.val, self.split.test
         parts = self.external.copy()
-        self._deal(parts, self._free(parts), {"train": 1 - val - test, "test": test, "val": val})
+        self._assign(parts, self._free(parts), {"train": 1 - val - test, "test": test, "val": val})
         return parts
 
     def kfold(self) -> Iterator[np.ndarray]:
@@ -69,7 +69,9 @@ class _Splitter:
                 "Lower split.folds, add data, or check dataset.columns.patient and dataset.group_by."
             )
         fold_of_image = np.full(len(free), -1)
-        fold_of_image[free] = deal(self.groups[free], self.classes[free], [1 / k] * k, self.random)
+        fold_of_image[free] = stratified_group_split(
+            self.groups[free], self.classes[free], [1 / k] * k, self.random
+        )
         return (self._around(fold_of_image == fold) for fold in range(k))
 
     def official(self, supplied: np.ndarray) -> list[np.ndarray]:
@@ -103,13 +105,15 @@ class _Splitter:
             parts[val] = "val"
             parts[self._free(parts)] = "train"
         else:
-            self._deal(parts, self._free(parts), {"train": 1 - self.split.val, "val": self.split.val})
+            self._assign(parts, self._free(parts), {"train": 1 - self.split.val, "val": self.split.val})
         return parts
 
     def _free(self, parts: np.ndarray) -> np.ndarray:
         """The images whose group is in no part yet."""
         return ~np.isin(self.groups, self.groups[parts != LEFT_OUT])
 
-    def _deal(self, parts: np.ndarray, rows: np.ndarray, shares: dict[str, float]) -> None:
-        dealt = deal(self.groups[rows], self.classes[rows], list(shares.values()), self.random)
-        parts[rows] = np.array(list(shares), dtype=object)[dealt]
+    def _assign(self, parts: np.ndarray, rows: np.ndarray, shares: dict[str, float]) -> None:
+        numbers = stratified_group_split(
+            self.groups[rows], self.classes[rows], list(shares.values()), self.random
+        )
+        parts[rows] = np.array(list(shares), dtype=object)[numbers]

@@ -77,7 +77,7 @@ def _count_pages(file: PIL.Image.Image) -> int:
 
 
 def _deep_channels(path: str, name: str) -> np.ndarray:
-    """Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit data 16 shades."""
+    """Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit data 16 grey levels."""
     import SimpleITK as sitk
 
     return sitk.GetArrayFromImage(sitk.ReadImage(path, imageIO=f"{name}ImageIO"))

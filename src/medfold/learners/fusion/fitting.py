@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from medfold.data.splits.deal import deal
+from medfold.data.splits.stratify import stratified_group_split
 from medfold.learners.base import Examples, FitFailed
 from medfold.learners.calibration import platt
 from medfold.learners.fusion.embeddings import embedding_block
@@ -106,7 +106,7 @@ def _inner_folds(groups: np.ndarray, truth: pd.Series, seed: int) -> InnerFolds:
             f"The training part needs two patients with {truth.name} and two without. "
             "Merge or drop rare classes with dataset.labels.rename or dataset.labels.drop."
         )
-    parts = deal(groups, sides, [1 / count] * count, np.random.default_rng(seed))
+    parts = stratified_group_split(groups, sides, [1 / count] * count, np.random.default_rng(seed))
     return [(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in range(count)]
 
 

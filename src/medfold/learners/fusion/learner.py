@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from medfold.config.schema.root import Recipe
-from medfold.learners.base import Examples, Workplace
+from medfold.learners.base import Examples, FitContext
 from medfold.learners.fusion.embeddings import Embedder
 from medfold.learners.fusion.model import FusionModel
 from medfold.store.manifest import DataRecord, TrialRecord
@@ -21,7 +21,7 @@ class FusionLearner:
     def task(self) -> Task:
         return task_of(self.data.task)
 
-    def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[FusionModel, TrialRecord]:
+    def fit(self, train: Examples, val: Examples, place: FitContext) -> tuple[FusionModel, TrialRecord]:
         from medfold.learners.fusion.fitting import fit_fusion
 
         return fit_fusion(self, train, val, place.folder)

@@ -10,14 +10,14 @@ from medfold.config.keys import values_of
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.running import Logging
 from medfold.data.pixels import Pixels
-from medfold.learners.base import Examples, Workplace
+from medfold.learners.base import Examples, FitContext
 from medfold.learners.network.balance import class_weights, learnt_weights, multiply_odds
 from medfold.learners.network.batches import Batches
 from medfold.learners.network.hardware import choose_accelerator, choose_precision
 from medfold.learners.network.learner import NetworkLearner
 from medfold.learners.network.losses import Loss
 from medfold.learners.network.model import ModelCard, NetworkModel, read_weights
-from medfold.learners.network.module import Training
+from medfold.learners.network.module import ClassifierModule
 from medfold.learners.network.optimization import freeze
 from medfold.learners.network.recorder import Recorder
 from medfold.learners.network.stopping import best_epoch
@@ -38,7 +38,7 @@ def build_model(recipe: Recipe, task: Task, channels: int) -> NetworkModel:
 
 
 def fit_network(
-    learner: NetworkLearner, train: Examples, val: Examples, place: Workplace
+    learner: NetworkLearner, train: Examples, val: Examples, place: FitContext
 ) -> tuple[NetworkModel, TrialRecord]:
     recipe, task, folder = learner.recipe, learner.task, place.folder
     recorder = Recorder(folder, place.pruner)
@@ -57,7 +57,7 @@ def fit_network(
         skip_padding(model.network)
     loss = Loss(train.targets, task, recipe.train)
     batches = Batches(train, task, recipe, learner.seed, learner.unlabelled)
-    training = Training(model, loss, batches, val, recipe)
+    training = ClassifierModule(model, loss, batches, val, recipe)
     recorder.resume(training)
     recorder.consult_pruner(training.history)
     if training.epochs_left:

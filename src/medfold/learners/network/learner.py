@@ -6,13 +6,13 @@ from dataclasses import astuple, dataclass, field
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.running import Logging
 from medfold.data.pixels import Pixels
-from medfold.learners.base import Examples, Model, Workplace
+from medfold.learners.base import Examples, FitContext, FittedModel
 from medfold.store.manifest import TrialRecord
 from medfold.tasks import Task
 
 
 @dataclass(frozen=True)
-class Needs:
+class Resources:
     memory_bytes: int
     """A rough estimate for one trial on the CPU."""
     gpus_here: int
@@ -20,7 +20,7 @@ class Needs:
     devices: int = 1
 
     @classmethod
-    def largest(cls, all_needs: Sequence["Needs"]) -> "Needs":
+    def largest(cls, all_needs: Sequence["Resources"]) -> "Resources":
         return cls(*map(max, zip(*map(astuple, all_needs), strict=True)))
 
 
@@ -33,12 +33,12 @@ class NetworkLearner:
     unlabelled: Pixels | None = None
     """For SSCL, images that show no validation or test patient."""
 
-    def fit(self, train: Examples, val: Examples, place: Workplace) -> tuple[Model, TrialRecord]:
+    def fit(self, train: Examples, val: Examples, place: FitContext) -> tuple[FittedModel, TrialRecord]:
         from medfold.learners.network.fitting import fit_network
 
         return fit_network(self, train, val, place)
 
-    def check(self, images: Pixels, runs_here: bool) -> Needs:
+    def check(self, images: Pixels, runs_here: bool) -> Resources:
         """Build the network once, so that a wrong name, size or weights file stops the study at its start."""
         from medfold.learners.network.fitting import build_model
         from medfold.learners.network.hardware import count_gpus
@@ -51,4 +51,4 @@ class NetworkLearner:
         # PyTorch itself; weights, gradients, optimizer and checkpoint; about four floats per layer output.
         views = 1 + 2 * self.recipe.sscl.ratio * self.recipe.sscl.enabled
         memory = 10**9 + 40 * cost.parameters + 16 * cost.outputs * views * batch
-        return Needs(memory, count_gpus(self.recipe.train) if runs_here else 0, self.recipe.train.devices)
+        return Resources(memory, count_gpus(self.recipe.train) if runs_here else 0, self.recipe.train.devices)

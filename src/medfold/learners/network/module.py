@@ -19,7 +19,7 @@ from medfold.learners.network.optimization import create_optimizer, create_sched
 from medfold.learners.network.stopping import best_epoch, out_of_patience
 
 
-class Training(pl.LightningModule):
+class ClassifierModule(pl.LightningModule):
     """Trains epoch by epoch, validates after each, and keeps the best weights.
 
     It counts epochs by its own history, so a new trainer can go on from any `snapshot`.

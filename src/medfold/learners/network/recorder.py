@@ -11,7 +11,7 @@ import torch
 from pytorch_lightning.callbacks import Checkpoint
 
 from medfold.learners.base import Pruned, Pruner
-from medfold.learners.network.module import Training
+from medfold.learners.network.module import ClassifierModule
 from medfold.store.csv import write_csv
 from medfold.store.files import atomic
 from medfold.store.folder import TrialFolder
@@ -30,7 +30,7 @@ class Recorder(Checkpoint):
         """The time spent training, over all attempts."""
         return self.earlier_seconds + time.time() - self._started
 
-    def resume(self, training: Training) -> None:
+    def resume(self, training: ClassifierModule) -> None:
         """A checkpoint that was cut short lacks its archive's closing index, and training starts again."""
         if zipfile.is_zipfile(self.folder.checkpoint):
             saved = torch.load(self.folder.checkpoint, map_location="cpu", weights_only=True)
@@ -64,7 +64,7 @@ class Recorder(Checkpoint):
             logger.log_metrics(figures, step=len(training.history))
         self.consult_pruner(training.history[-1:])
 
-    def _save(self, training: Training) -> None:
+    def _save(self, training: ClassifierModule) -> None:
         state = {"training": training.snapshot(), "seconds": self.seconds, "peak": self.peak_bytes}
         with atomic(self.folder.checkpoint) as temporary, temporary.open("wb") as file:
             try:

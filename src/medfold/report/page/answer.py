@@ -5,7 +5,7 @@ import numpy as np
 from medfold.evaluation.decision import final_key
 from medfold.report import notes
 from medfold.report.cohort import IMAGE
-from medfold.report.results import Key, Results
+from medfold.report.results import EstimateKey, Results
 from medfold.report.tables.differences import contrasts
 from medfold.report.text import count, describe_cutoffs, interval_of, part_name, with_interval
 
@@ -53,14 +53,14 @@ def _on_set(results: Results, part: str) -> list[str]:
     model = "the variant selected on validation data" if results.with_role("selected") else results.lead_name
     subject = model if part == "test" else f"the final model of {results.lead_name}"
     aucs = [f"{interval_of(results.estimates[key], 'auc')} per {results.noun(key)}" for key in keys]
-    cases = results.cohort.describe(results.rows(Key(results.lead, part, IMAGE)))
+    cases = results.cohort.describe(results.rows(EstimateKey(results.lead, part, IMAGE)))
     return [
         f"On {where} ({cases}), {subject} reached an AUC of {', and '.join(aucs)}.",
         *_against_thumbnails(results, keys[0], where),
     ]
 
 
-def _against_thumbnails(results: Results, key: Key, where: str) -> list[str]:
+def _against_thumbnails(results: Results, key: EstimateKey, where: str) -> list[str]:
     if results.lead == "thumbnail" or "thumbnail" not in results.with_role("control"):
         return []
     rows = contrasts(results, key, "thumbnail", "")

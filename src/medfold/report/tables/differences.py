@@ -8,7 +8,7 @@ import numpy as np
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.significance import Difference, compare, holm
 from medfold.report import notes
-from medfold.report.results import Key, Results
+from medfold.report.results import EstimateKey, Results
 from medfold.report.table import Table
 from medfold.report.text import p_value, with_interval
 
@@ -73,7 +73,7 @@ def ablation_table(results: Results) -> Table | None:
     return differences_table("ablation", title, ["Variant", "Per"], rows, _remarks(results))
 
 
-def contrasts(results: Results, key: Key, other: str, label: str) -> list[Contrast]:
+def contrasts(results: Results, key: EstimateKey, other: str, label: str) -> list[Contrast]:
     """One estimate minus another variant's, on the folds that both have finished."""
     first, second = results.estimates[key], results.estimates.get(key._replace(variant=other))
     if second is None:

@@ -7,7 +7,7 @@ from medfold.evaluation.metrics import OVERALL
 from medfold.evaluation.predictions import distinct_cases
 from medfold.evaluation.significance import independent_cases
 from medfold.report import notes
-from medfold.report.results import Key, Results
+from medfold.report.results import EstimateKey, Results
 from medfold.report.table import Table
 from medfold.report.text import (
     NOT_SCORED,
@@ -34,7 +34,9 @@ def main_table(results: Results) -> Table:
     header += ["Seed SD"] * seeded
     rows = []
     for part in results.parts:
-        for key in (Key(name, part, level) for level in results.levels(part) for name in results.variants):
+        for key in (
+            EstimateKey(name, part, level) for level in results.levels(part) for name in results.variants
+        ):
             row = [results.label(key.variant), *[results.scope(key)] * scoped]
             if estimate := results.estimates.get(key):
                 row += [interval_of(estimate, "auc"), interval_of(estimate, "accuracy")]
@@ -60,7 +62,7 @@ def metrics_table(results: Results, part: str) -> Table:
     remarks = [
         "Cross-entropy is in nats. Calibration error, over 10 bins, overstates, so it has no interval."
     ]
-    for key in (Key(results.lead, part, level) for level in results.levels(part)):
+    for key in (EstimateKey(results.lead, part, level) for level in results.levels(part)):
         estimate, noun = results.estimates[key], results.noun(key)
         columns[f"Per {noun} (95% CI)"] = [
             interval_of(estimate, metric.name) for metric in results.task.metrics
@@ -84,7 +86,7 @@ def metrics_table(results: Results, part: str) -> Table:
 def classes_table(results: Results, part: str) -> Table:
     bounded, plain = ("auc", "sensitivity", "specificity"), ("precision", "npv", "f1")
     rows = []
-    for key in (Key(results.lead, part, level) for level in results.levels(part)):
+    for key in (EstimateKey(results.lead, part, level) for level in results.levels(part)):
         estimate = results.estimates[key]
         sizes = (results.cohort.truth_at(key.level)[distinct_cases(estimate.trials)] == 1).sum(0)
         for column, name in enumerate(results.task.classes):

@@ -12,7 +12,7 @@ import psutil
 
 from medfold.config.schema.running import Launcher
 from medfold.errors import UserError
-from medfold.learners.network.learner import Needs
+from medfold.learners.network.learner import Resources
 from medfold.study.job import Job
 from medfold.study.launch.host import host
 from medfold.study.launch.worker import Worker
@@ -22,7 +22,7 @@ _THREAD_SCALING = 0.7
 """A trial on n threads runs about n to this power times as fast as on one."""
 
 
-def require_memory(needs: Needs) -> None:
+def require_memory(needs: Resources) -> None:
     """The estimate is rough, so only a trial far beyond the machine is refused."""
     memory = psutil.virtual_memory().total
     if not needs.gpus_here and needs.memory_bytes > 2 * memory:
@@ -32,7 +32,7 @@ def require_memory(needs: Needs) -> None:
         )
 
 
-def share_cores(launcher: Launcher, jobs: int, needs: Needs, cores: int, memory: int) -> tuple[int, int]:
+def share_cores(launcher: Launcher, jobs: int, needs: Resources, cores: int, memory: int) -> tuple[int, int]:
     """How many jobs run side by side, and each one's threads per device.
 
     Results depend on the threads, so this looks at the whole study and the machine's size,
@@ -60,7 +60,7 @@ def run_locally(
     jobs: Sequence[Job],
     study_size: int,
     launcher: Launcher,
-    needs: Needs,
+    needs: Resources,
     first: Worker,
     tick: Callable[[], None],
 ) -> None:
@@ -88,7 +88,7 @@ def run_locally(
             tick()
 
 
-def _gpus_of(slot: int, needs: Needs) -> list[str] | None:
+def _gpus_of(slot: int, needs: Resources) -> list[str] | None:
     """The first slot sees all GPUs and takes the first ones; each other slot sees only its own."""
     if not needs.gpus_here:
         return None

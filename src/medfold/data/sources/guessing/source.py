@@ -95,7 +95,7 @@ def _image_tables(
 
 
 def _best(tables: list[ImageTable], label: str | None) -> tuple[ImageTable | None, list[UserError]]:
-    """The likeliest label table, and why others have no labels."""
+    """The most probable label table, and why others have no labels."""
     scored, errors = [], list[UserError]()
     for table in sorted(tables, key=lambda table: -len(table.files)):
         try:

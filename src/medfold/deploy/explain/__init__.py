@@ -1,0 +1,1 @@
+"""Grad-CAM for networks, and SHAP values for fusion models."""

@@ -1,0 +1,1 @@
+"""A study's networks as one ONNX file."""

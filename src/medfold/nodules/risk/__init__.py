@@ -1,0 +1,1 @@
+"""A person's risk of lung cancer."""

@@ -1,0 +1,1 @@
+"""CT scans with annotated nodules, as a data source."""

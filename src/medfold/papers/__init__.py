@@ -1,0 +1,1 @@
+"""Published tables: their config, their runs and their pages."""

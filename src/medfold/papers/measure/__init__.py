@@ -1,0 +1,1 @@
+"""What gives a published table medfold's own figures."""

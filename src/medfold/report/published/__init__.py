@@ -1,1 +1,0 @@
-"""A paper's table, with the published figures beside ours."""

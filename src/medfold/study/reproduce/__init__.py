@@ -1,1 +1,0 @@
-"""Runs what a published table needs, and sets the results beside the paper's."""
