@@ -30,7 +30,7 @@ variants:
   sscl: {sscl.enabled: true, train.labelled_share: 0.5}
 """,
     "multilabel": BRIEF + "dataset: table\ndataset.table: labels.csv\n",
-    "fusion": "dataset.patients: 45\nmodel: radiomics\nradiomics.filters: [original]\nfusion.clinical: [age]\n",
+    "fusion": "dataset.patients: 45\nmodel: radiomics\nradiomics.filters: [original]\nfusion.clinical: [age]",
 }
 
 

@@ -32,7 +32,7 @@ def create_backbone(model: Model, channels: int, size: int, stored: Architecture
             raise UserError(f"{model._target_} must give a torch.nn.Module, not a {type(module).__name__}.")
         backbone = _unpublished(module, channels if takes(model._target_, "channels") else 3)
     elif name in BUILT_IN:
-        build = resolve_name(f"medfold.models.{OWN[name].builder}")
+        build = resolve_name(f"medfold.models.{BUILT_IN[name].builder}")
         backbone = _unpublished(build(channels, size), channels)
     else:
         backbone = _published(name, pretrained, size, stored)
