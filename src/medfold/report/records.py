@@ -32,7 +32,7 @@ def predictions_table(results: Results, level: str = IMAGE) -> pd.DataFrame:
     pieces = [
         origins,
         names,
-        cohort.task.label_table(truth).convert_dtypes(convert_string=False),
+        cohort.task.label_table(truth).convert_dtypes(),
         cohort.task.prediction_table(log_odds, called),
     ]
     return pd.concat([piece.reset_index(drop=True) for piece in pieces], axis=1)

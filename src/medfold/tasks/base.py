@@ -140,9 +140,7 @@ class Task(ABC):
         tables = [
             pd.DataFrame(own, columns=[f"{name}_{c}" for c in self.classes]) for name, own in scores.items()
         ]
-        return pd.concat(
-            [self.label_table(called, "predicted").convert_dtypes(convert_string=False), *tables], axis=1
-        )
+        return pd.concat([self.label_table(called, "predicted").convert_dtypes(), *tables], axis=1)
 
     def trivial_log_odds(self, targets: np.ndarray) -> np.ndarray:
         """What can be said of a case without a look at it."""
