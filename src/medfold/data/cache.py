@@ -10,6 +10,7 @@ import numpy as np
 import PIL.Image
 
 from medfold.data.rows import Row
+from medfold.data.spec import InputSpec
 from medfold.errors import UserError
 from medfold.imaging.read import files_of
 from medfold.store.files import atomic, digest
@@ -27,6 +28,10 @@ class Pixels:
     shape: tuple[int, int, int]
     """Height, width and channels: one channel if every image in the file is grey, else three."""
     rows: np.ndarray
+
+    @property
+    def spec(self) -> InputSpec:
+        return InputSpec(self.shape[:2], self.shape[2])
 
     def __len__(self) -> int:
         return len(self.rows)
