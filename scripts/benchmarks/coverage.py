@@ -77,7 +77,7 @@ SCENARIOS = [
     Scenario("3 x 5 folds", REPEATED, 300, 1.5, 6),
     Scenario("4 sites", BY_SITE, 120, 0),
     Scenario("4 sites", BY_SITE, 120, 1.5, 6),
-    Scenario("4 sites", BY_SITE, 300, 1.5, 6, seed_effect=2),
+    Scenario("4 sites", BY_SITE, 300, 1.5, 6, seeds=3, seed_effect=2),
 ]
 
 

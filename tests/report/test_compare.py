@@ -18,10 +18,10 @@ def test_studies_of_the_same_cases_are_paired_whatever_their_order(make_study, t
 
 def test_different_splits_are_paired_on_the_cases_they_share(make_study, tmp_path):
     table = compare_studies([make_study(skills={"a": 0.5}), make_study(skills={"b": 4.0}, folds=1)], tmp_path)
-    assert table.rows[0][4] == "paired bootstrap"
+    assert table.rows[0][4] == "DeLong"  # The shared patients all lie in one fold.
     assert float(table.rows[0][5].lstrip("<")) < 0.05
     assert table.rows[0][3].startswith("+0.")
-    assert "paired on the 60 images that both studies tested, of 60 and 180." in " ".join(table.notes)
+    assert "paired on the 20 patients that both studies tested, of 20 and 60." in " ".join(table.notes)
 
 
 def test_studies_of_other_cases_are_unpaired_and_say_so(make_study, tmp_path):

@@ -1,6 +1,7 @@
 """Reported figures, recomputed from the predictions. The studies hold made-up scores."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,14 @@ from medfold.config.schema.root import Recipe
 from medfold.config.schema.split import Split
 from medfold.config.schema.training import Model
 from medfold.evaluation.arrays import softmax_log_odds
+from medfold.evaluation.significance import compare
 from medfold.report import notes
 from medfold.report.load import load_results
 from medfold.report.page.answer import answer, headline_figures
 from medfold.report.page.methods import methods
 from medfold.report.records import predictions_table, summary_table
 from medfold.report.tables.cohort import cohort_table
-from medfold.report.tables.scores import main_table
+from medfold.report.tables.scores import folds_table, main_table
 from medfold.report.tables.subgroups import subgroups_table
 from medfold.store.csv import write_csv
 from medfold.store.folder import StudyFolder
@@ -93,6 +95,12 @@ def figure(results, metric, level="image", name="all", part="test"):
     return table.loc[(part, level, name, metric), "mean"]
 
 
+def test_a_seed_that_never_finds_the_disease_is_not_skipped(results_of):
+    cases = people(ill := np.arange(40) % 2)
+    results = results_of(cases, rotating(cases), lambda _, fold, seed: binary(ill - 0.5 - seed), seeds=(0, 1))
+    assert [figure(results, metric) for metric in ("precision", "mcc")] == [0.5, 0.5]
+
+
 def test_small_easy_sites_do_not_lift_the_headline(results_of):
     random, site = np.random.default_rng(0), np.repeat([0, 1, 2], [500, 20, 20])
     ill = np.arange(540) % 2
@@ -101,6 +109,25 @@ def test_small_easy_sites_do_not_lift_the_headline(results_of):
     results = results_of(people(ill), folds, binary(scores), method="by_site")
     assert figure(results, "auc") == pytest.approx(metrics.roc_auc_score(ill, scores), abs=0.04)
     assert figure(results, "accuracy") == pytest.approx(np.mean((scores > 0) == ill))
+    # That the sites differ is no doubt about whether the model beats chance on them.
+    chance = results.of("net").changed(lambda trial: replace(trial, log_odds=0 * trial.log_odds))
+    assert compare(results.of("net"), chance, "auc").p < 0.001
+
+
+def test_a_small_site_is_hidden_among_the_folds(results_of):
+    site = np.repeat([0, 1, 2], [40, 20, 4])
+    folds = [np.where(site == f, "test", np.where(np.arange(64) % 4 < 2, "val", "train")) for f in range(3)]
+    results = results_of(people(np.arange(64) % 2), folds, binary(np.arange(64.0) % 3), method="by_site")
+    assert [row[1] for row in folds_table(results).rows] == ["40", "hidden", "hidden"]
+
+
+def test_the_final_model_gives_a_patient_its_own_risk_under_any(results_of):
+    random, cases = np.random.default_rng(0), people(np.arange(900) % 3 == 0, 6)
+    cases.loc[cases.index % 6 > 0, "label"] = "well"
+    folds = [np.where(cases["number"] >= 600, "external_abroad", parts) for parts in rotating(cases, 3)]
+    scores = random.normal(-3, size=len(cases)) + 1.5 * (cases["label"] == "ill")
+    patients = predictions_table(results_of(cases, folds, binary(scores), rule="any"), "patient")
+    assert patients.query("part == 'external_abroad'")["prob_ill"].mean() == pytest.approx(1 / 3, abs=0.03)
 
 
 def test_a_fold_of_one_class_is_named(results_of):

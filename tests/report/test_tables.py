@@ -92,6 +92,7 @@ def test_the_cohort_counts_patients_and_shows_no_rare_value(make_study):
     ages = cases.drop_duplicates("patient")["Patient Age"].astype(int)
     assert (rows["Images"], rows["Patients"], rows["Images: benign"]) == ("180", "60", "90 (50%)")
     assert rows["Patient Age"] == f"{ages.mean():.1f} ± {ages.std():.1f}"
+    assert rows.pop("site") == "hidden"
     assert len(list(rows)[5:]) == 1  # The rare value is hidden, and so is one of the two others.
     assert list(rows)[5] in ("Gender: M", "Gender: f")
 

@@ -20,6 +20,8 @@ class Calibration(msgspec.Struct, frozen=True):
 class Decision(Calibration, frozen=True):
     """What was fitted for a trial, or for a variant's final model."""
 
+    of_units: Calibration = Calibration()
+    """Applied after pooling, where a unit takes its highest risk of an image, which is not its own risk."""
     thresholds: dict[str, list[float]] = msgspec.field(default_factory=dict)
     """For each level (`image`, and the unit's name), each class's threshold on the calibrated log-odds."""
 
@@ -64,4 +66,5 @@ def _threshold(positives: np.ndarray, negatives: np.ndarray, rule: str, target: 
     if rule == "sensitivity":
         return float(cuts[sensitivity >= target - 1e-12][-1])
     specificity = np.searchsorted(np.sort(negatives), scores) / len(negatives)
-    return float(cuts[np.argmax(sensitivity + specificity)])
+    youden = sensitivity + specificity - 1
+    return float(cuts[youden.argmax()]) if youden.max() > 0 else np.nan

@@ -10,9 +10,18 @@ import pandas as pd
 
 from medfold.evaluation.arrays import defined_mean, defined_variance, ratio
 from medfold.evaluation.bootstrap import Bootstrap
-from medfold.evaluation.intervals import interval
-from medfold.evaluation.metrics import OVERALL, OneVsRest, Totals, figures, pool, totals
-from medfold.evaluation.predictions import ALL, Predictions, Run, Scoring, Trials, distinct_cases, joined
+from medfold.evaluation.intervals import interval, support
+from medfold.evaluation.metrics import OVERALL, Totals, figures, pool, totals
+from medfold.evaluation.predictions import (
+    ALL,
+    Predictions,
+    Run,
+    Scoring,
+    Trials,
+    distinct_cases,
+    joined,
+    restrict,
+)
 from medfold.evaluation.variance import (
     TrainingDesign,
     Variance,
@@ -40,8 +49,8 @@ class Estimate:
     trials: Trials
     bootstrap: Bootstrap
     training: TrainingDesign | None = None
-    pooled: bool = False
-    """Also ranks the folds' scores together, for a subgroup that is too small to rank fold by fold."""
+    whole: "Estimate | None" = None
+    """For a subgroup, the estimate of all cases. It tells better what training adds to the variance."""
 
     @property
     def task(self) -> Scoring:
@@ -57,6 +66,12 @@ class Estimate:
     def bounds(self, metric: str, column: int = OVERALL) -> tuple[float, float]:
         low, high = self.interval
         return low[self.cell(metric, column)], high[self.cell(metric, column)]
+
+    def subgroup(self, cases: np.ndarray) -> "Estimate | None":
+        """Its folds are ranked together too, as it may be too small to rank fold by fold."""
+        seeds = {Run(ALL, min(own).seed): joined(own.values()) for own in self._seeds}
+        trials = restrict(seeds, cases)
+        return Estimate(trials, self.bootstrap, whole=self) if trials else None
 
     def changed(self, change: Callable[[Predictions], Predictions]) -> "Estimate":
         """With all its predictions changed alike. Trials that are left without a case go."""
@@ -74,10 +89,7 @@ class Estimate:
     @cached_property
     def by_seed(self) -> np.ndarray:
         """Each seed's figures, along a first axis."""
-        seeds = (
-            [self._totals.get(run) or totals(trial) for run, trial in own.items()] for own in self._seeds
-        )
-        return np.stack([self._figures(sums)[..., 0] for sums in seeds])
+        return self._stack([self._figures(map(self._totals.__getitem__, own)) for own in self._seeds])[..., 0]
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -100,9 +112,9 @@ class Estimate:
 
     @cached_property
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        sampling = self.sampling_variance
-        parts = [sampling._replace(value=sampling.value * self.training_factor(self.influences))]
-        parts += [self.resampled.between_runs] * self.allows_for_runs
+        sampling, whole = self.sampling_variance, self.whole or self
+        parts = [sampling._replace(value=sampling.value * whole.training_factor(whole.influences))]
+        parts += [whole.resampled.between_runs] * whole.allows_for_runs
         return interval(self.task.metrics, self.mean, add(parts), self.support)
 
     @property
@@ -123,7 +135,7 @@ class Estimate:
     @cached_property
     def runs(self) -> tuple[np.ndarray, np.ndarray]:
         """The figures and sizes of separate training runs: the seeds or, with one seed, the folds."""
-        if len(self.by_seed) > 1 or self.pooled:
+        if len(self.by_seed) > 1:
             return self.by_seed, np.ones(len(self.by_seed))
         return self.values, np.array([len(trial.cases) for trial in self.trials.values()])
 
@@ -135,7 +147,7 @@ class Estimate:
             seeds.append(self._figures(sums))
             if len(self._seeds) == 1:
                 folds = [self._figures([own]) for own in sums] if len(sums) > 1 else seeds
-        means, runs = defined_mean(np.stack(seeds)), np.stack(folds or seeds)
+        means, runs = defined_mean(self._stack(seeds)), np.stack(folds) if folds else self._stack(seeds)
         return Resampled(
             defined_variance(means, axis=-1),
             between_runs(self.runs[0], runs, self.runs[1]),
@@ -165,24 +177,7 @@ class Estimate:
 
     @cached_property
     def support(self) -> np.ndarray:
-        """How many groups a figure rests on: those in its denominator, or else those on its rarer side."""
-        scored = joined(self.trials.values())
-
-        def count(cases: np.ndarray) -> float:
-            """Kish's effective number, which is smaller when a few groups hold most of the cases."""
-            sizes = np.bincount(scored.groups[cases])
-            return sizes.sum() ** 2 / max((sizes**2).sum(), 1)
-
-        def of_class(column: OneVsRest) -> list[float]:
-            rarer = min(count(column.present), count(column.known & ~column.present))
-            return [count(each.rests_on(column)) if each.rests_on else rarer for each in self.task.metrics]
-
-        classes = np.transpose([of_class(column) for column in scored.columns()])
-        if (positive := self.task.positive_index) is not None:
-            return np.column_stack([classes, classes[:, positive]])
-        # A mean of several classes' figures is as steady as one class with this many groups.
-        pooled = ratio((classes > 0).sum(1) ** 2, (1 / np.where(classes > 0, classes, np.inf)).sum(1))
-        return np.column_stack([classes, np.minimum(pooled, max(count(c.known) for c in scored.columns()))])
+        return support(joined(self.trials.values()))
 
     @cached_property
     def _repeats(self) -> float:
@@ -193,14 +188,17 @@ class Estimate:
     @cached_property
     def _seeds(self) -> list[Trials]:
         seeds = dict.fromkeys(run.seed for run in self.trials)
-        folds = {
-            seed: {run: trial for run, trial in self.trials.items() if run.seed == seed} for seed in seeds
-        }
-        return [{Run(ALL, seed): joined(own.values())} if self.pooled else own for seed, own in folds.items()]
+        return [{run: trial for run, trial in self.trials.items() if run.seed == seed} for seed in seeds]
 
     @cached_property
     def _totals(self) -> dict[Run, Totals]:
         return {run: totals(trial) for run, trial in self.trials.items()}
+
+    def _stack(self, seeds: list[np.ndarray]) -> np.ndarray:
+        """A seed that never predicts a class counts 0 beside those that do, or the worst would be skipped."""
+        stacked = np.stack(seeds)
+        failing = np.array([metric.fails_as_zero for metric in self.task.metrics])[:, None, None]
+        return np.where(failing & ~np.isnan(stacked).all(axis=0), np.nan_to_num(stacked), stacked)
 
     def _figures(self, folds: Iterable[Totals]) -> np.ndarray:
         return figures(pool(folds), self.task)

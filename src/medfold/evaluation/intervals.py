@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from medfold.evaluation.arrays import ratio
-from medfold.evaluation.metrics import Metric
+from medfold.evaluation.metrics import Metric, OneVsRest
+from medfold.evaluation.predictions import Predictions
 from medfold.evaluation.variance import Variance
 
 
@@ -34,6 +35,26 @@ def interval(
         np.where(losses, mean / factor, np.minimum(floors + width * low, mean)),
         np.where(losses, mean * factor, np.maximum(floors + width * high, mean)),
     )
+
+
+def support(scored: Predictions) -> np.ndarray:
+    """How many groups each figure rests on: those in its denominator, or else those on its rarer side."""
+
+    def count(cases: np.ndarray) -> float:
+        """Kish's effective number, which is smaller when a few groups hold most of the cases."""
+        sizes = np.bincount(scored.groups[cases])
+        return sizes.sum() ** 2 / max((sizes**2).sum(), 1)
+
+    def of_class(column: OneVsRest) -> list[float]:
+        rarer = min(count(column.present), count(column.known & ~column.present))
+        return [count(each.rests_on(column)) if each.rests_on else rarer for each in scored.task.metrics]
+
+    classes = np.transpose([of_class(column) for column in scored.columns()])
+    if (positive := scored.task.positive_index) is not None:
+        return np.column_stack([classes, classes[:, positive]])
+    # A mean of several classes' figures is as steady as one class with this many groups.
+    pooled = ratio((classes > 0).sum(1) ** 2, (1 / np.where(classes > 0, classes, np.inf)).sum(1))
+    return np.column_stack([classes, np.minimum(pooled, max(count(c.known) for c in scored.columns()))])
 
 
 def _wilson(share: np.ndarray, pull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

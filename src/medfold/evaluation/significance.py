@@ -95,11 +95,17 @@ def _sampling(first: Estimate, second: Estimate, cell: tuple[int, int], paired: 
 
 
 def _between_runs(first: Estimate, second: Estimate, cell: tuple[int, int], paired: bool) -> list[Variance]:
-    if paired and len(first.by_seed) == len(second.by_seed) == 1 and _same_folds(first, second):
+    runs = [each for each in (first, second) if each.allows_for_runs]
+    if (
+        paired
+        and len(runs) == 2
+        and len(first.by_seed) == len(second.by_seed) == 1
+        and _same_folds(first, second)
+    ):
         (values, sizes), other_values = first.runs, second.runs[0]
         draws = first.resampled.overall_by_run - second.resampled.overall_by_run
         return [between_runs((values - other_values)[:, *cell], draws[:, cell[0]], sizes)]
-    return [Variance(*(part[cell] for part in each.resampled.between_runs)) for each in (first, second)]
+    return [Variance(*(part[cell] for part in each.resampled.between_runs)) for each in runs]
 
 
 def _same_folds(first: Estimate, second: Estimate) -> bool:

@@ -91,6 +91,12 @@ class StudyCases:
         numbers[missing] = numbers.max() + 1 + np.arange(missing.sum())
         return numbers
 
+    def names(self, level: str) -> pd.Index:
+        return self.ids if level == IMAGE else pd.Index(self.cases["unit"].take(self._first_images))
+
+    def groups_at(self, level: str) -> np.ndarray:
+        return self.groups[self.first_images(level)]
+
     def first_images(self, level: str) -> np.ndarray:
         """The row that stands for each case of a level."""
         return np.arange(len(self.ids)) if level == IMAGE else self._first_images
@@ -104,7 +110,7 @@ class StudyCases:
         return levels
 
     def _predictions(self, level: str, cases: np.ndarray, log_odds: np.ndarray) -> Predictions:
-        truth, groups = self.truth_at(level)[cases], self.groups[self.first_images(level)[cases]]
+        truth, groups = self.truth_at(level)[cases], self.groups_at(level)[cases]
         return Predictions(truth, log_odds, self.task.call(log_odds), cases, groups, self.task)
 
     @cached_property

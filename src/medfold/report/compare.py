@@ -16,7 +16,7 @@ from medfold.report.figures.style import save_plot, style
 from medfold.report.formats.write import write_table
 from medfold.report.load import load_results
 from medfold.report.page.html import write_page
-from medfold.report.results import Results
+from medfold.report.results import EstimateKey, Results
 from medfold.report.table import Table
 from medfold.report.tables.differences import COMPARED, TRAINED, Contrast, differences_table
 from medfold.report.text import count, interval_of, listed, part_name, with_interval
@@ -32,27 +32,34 @@ def compare_studies(folders: Sequence[StudyFolder], output: Path) -> Table:
     rows, remarks, answer = [], [], []
     for name, study in others:
         for part in (part for part in base.lead_parts if part in study.lead_parts):
-            shared = _on_shared_cases(study, base, part)
-            pair = shared or (study.of(study.lead, part), base.of(base.lead, part))
-            found = [Contrast([name, part_name(part)], metric, *pair, bool(shared)) for metric in COMPARED]
+            level = next(each for each in base.levels(part) if each in study.levels(part))
+            noun, shared = (
+                base.noun(EstimateKey(base.lead, part, level)),
+                _on_shared_cases(study, base, part, level),
+            )
+            pair = shared or (study.of(study.lead, part, level), base.of(base.lead, part, level))
+            found = [
+                Contrast([name, f"{noun}, {part_name(part)}"], metric, *pair, bool(shared))
+                for metric in COMPARED
+            ]
             gap = found[0].difference
             size = with_interval(gap.value, gap.low, gap.high, "+")
             answer.append(
-                f"In AUC per image on the {part_name(part)} set, {name} differs from {base_name} by {size}. "
+                f"In AUC per {noun} on the {part_name(part)} set, {name} differs from {base_name} by {size}. "
                 f"This compares {found[0].subject}{', not their recipes' * (found[0].subject == TRAINED)}."
             )
-            remarks.append(f"{name}, {part_name(part)} set: {_basis(study, base, part, shared)}")
+            remarks.append(f"{name}, {part_name(part)} set: {_basis(study, base, part, level, noun, shared)}")
             rows += found
-    title = f"Each study minus {base_name}, per image"
-    differences = differences_table("differences", title, ["Study", "Set"], rows, remarks + caveats)
+    title = f"Each study minus {base_name}"
+    differences = differences_table("differences", title, ["Study", "Per"], rows, remarks + caveats)
 
     tables = [differences, _studies_table(studies, caveats)]
     for table in tables:
         write_table(table, output / "tables")
     with style():
-        leads = {name: study.of(study.lead) for name, study in studies.items()}
+        leads = {name: study.estimates[study.headline()] for name, study in studies.items()}
         picture = save_plot(
-            comparison_plot("comparison", "each on its own test images", leads), output / "figures"
+            comparison_plot("comparison", "each on its own test cases", leads), output / "figures"
         )
     content = {"answer": answer + remarks, "caveats": caveats, "tables": tables, "pictures": [picture]}
     write_page(output / "report.html", title="Comparison of studies", **content)
@@ -83,24 +90,26 @@ def _studies_table(studies: dict[str, Results], caveats: list[str]) -> Table:
     return Table("studies", "The studies, each on its own test cases", header, rows, [remark, *caveats])
 
 
-def _on_shared_cases(study: Results, base: Results, part: str) -> tuple[Estimate, Estimate] | None:
-    """Both leading variants on the images that both tested, numbered as in `base`. None if there are none."""
+def _on_shared_cases(
+    study: Results, base: Results, part: str, level: str
+) -> tuple[Estimate, Estimate] | None:
+    """Both leading variants on the cases that both tested, numbered as in `base`. None if there are none."""
     ours, theirs = study.manifest.data, base.manifest.data
     # Ids such as `test/0` recur in unrelated data sets.
     if ours.task.classes != theirs.task.classes or (
         ours.fingerprint != theirs.fingerprint and ours.name != theirs.name
     ):
         return None
-    rows = base.cohort.ids.get_indexer(study.cohort.ids)
-    estimate, base_estimate = study.of(study.lead, part), base.of(base.lead, part)
+    rows = base.cohort.names(level).get_indexer(study.cohort.names(level))
+    estimate, base_estimate = study.of(study.lead, part, level), base.of(base.lead, part, level)
     tested = distinct_cases(estimate.trials)
     shared = tested[np.isin(rows[tested], distinct_cases(base_estimate.trials))]
-    same_truth = np.array_equal(study.cohort.truth[shared], base.cohort.truth[rows[shared]], equal_nan=True)
-    if not len(shared) or not same_truth:
+    truths = study.cohort.truth_at(level)[shared], base.cohort.truth_at(level)[rows[shared]]
+    if not len(shared) or not np.array_equal(*truths, equal_nan=True):
         return None
 
     groups = np.zeros(len(base.cohort.ids), int)
-    groupings = base.cohort.groups[rows[shared]], study.cohort.groups[shared]
+    groupings = base.cohort.groups_at(level)[rows[shared]], study.cohort.groups_at(level)[shared]
     groups[rows[shared]] = min(groupings, key=lambda numbers: len(set(numbers)))  # The coarser is the safer.
     bootstrap = Bootstrap(groups[rows[shared]], base.manifest.evaluation.resamples)
 
@@ -114,19 +123,20 @@ def _on_shared_cases(study: Results, base: Results, part: str) -> tuple[Estimate
     def narrowed(trial: Predictions) -> Predictions:
         return trial.where(np.isin(trial.cases, rows[shared]))
 
-    first, second = estimate.changed(renumbered), base_estimate.changed(narrowed)
-    return replace(first.changed(regrouped), bootstrap=bootstrap), replace(
-        second.changed(regrouped), bootstrap=bootstrap
-    )
+    pair = estimate.changed(renumbered), base_estimate.changed(narrowed)
+    first, second = (replace(each.changed(regrouped), bootstrap=bootstrap) for each in pair)
+    return first, second
 
 
-def _basis(study: Results, base: Results, part: str, shared: tuple[Estimate, Estimate] | None) -> str:
+def _basis(
+    study: Results, base: Results, part: str, level: str, noun: str, shared: tuple[Estimate, Estimate] | None
+) -> str:
     if not shared:
         return "unpaired, since the studies share no test case. The gap may lie in the cases, not the models."
-    own, other = (len(distinct_cases(each.of(each.lead, part).trials)) for each in (study, base))
+    own, other = (len(distinct_cases(each.of(each.lead, part, level).trials)) for each in (study, base))
     common = len(distinct_cases(shared[0].trials))
     whole = "" if common == own == other else f", of {own:,} and {other:,}"
-    text = f"paired on the {count(common, 'image')} that both studies tested{whole}."
+    text = f"paired on the {count(common, noun)} that both studies tested{whole}."
     if study.manifest.data.fingerprint != base.manifest.data.fingerprint:
-        text += " The studies' data are not identical, so images were matched by id and label."
+        text += " The studies' data are not identical, so cases were matched by id and label."
     return text

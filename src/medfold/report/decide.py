@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from medfold.config.schema.evaluation import Evaluation
-from medfold.evaluation.decision import Calibration, fit_thresholds, keep_specificity
+from medfold.evaluation.decision import Calibration, Decision, fit_thresholds, keep_specificity
 from medfold.report.cohort import IMAGE, Levels, StudyCases
 from medfold.tasks.calibration import fit_calibration
 
@@ -44,8 +45,21 @@ class Decider:
             thresholds[level] = self.cohort.task.settled_thresholds(cuts).tolist()
         return thresholds
 
-    def predictions(self, scores: CaseScores, thresholds: Thresholds) -> Levels:
-        return {
-            level: replace(scored, called=self.cohort.task.call(scored.log_odds, np.array(thresholds[level])))
-            for level, scored in self.cohort.predictions(*scores).items()
-        }
+    def with_unit_risks(self, held_out: CaseScores, decision: Decision) -> Decision:
+        task, level = self.cohort.task, self.cohort.levels[-1]
+        if level == IMAGE or self.cohort.unit_label != "any":
+            return decision
+        units = self.cohort.predictions(*held_out)[level]
+        calibration = fit_calibration(task, units.truth, units.log_odds)
+        cuts = task.calibrate(np.array([decision.thresholds[level]]), calibration)[0].tolist()
+        return structs.replace(decision, of_units=calibration, thresholds=decision.thresholds | {level: cuts})
+
+    def predictions(self, scores: CaseScores, decision: Decision) -> Levels:
+        task, levels = self.cohort.task, self.cohort.predictions(*scores)
+        for level, scored in levels.items():
+            log_odds = (
+                scored.log_odds if level == IMAGE else task.calibrate(scored.log_odds, decision.of_units)
+            )
+            called = task.call(log_odds, np.array(decision.thresholds[level]))
+            levels[level] = replace(scored, log_odds=log_odds, called=called)
+        return levels

@@ -44,7 +44,7 @@ def load_results(folder: StudyFolder) -> Results:
 
     def add(variant: str, run: Run, parts: dict[str, CaseScores], decision: Decision) -> None:
         for part, scores in parts.items():
-            for level, predictions in decider.predictions(scores, decision.thresholds).items():
+            for level, predictions in decider.predictions(scores, decision).items():
                 trials[EstimateKey(variant, part, level)][run] = predictions
 
     for variant in manifest.variants:
@@ -55,7 +55,7 @@ def load_results(folder: StudyFolder) -> Results:
             thresholds = decider.thresholds(parts["val"], default)
             for name in names:
                 own = members[name].calibration
-                decisions[name] = Decision(own.temperature, own.offsets, thresholds)
+                decisions[name] = Decision(own.temperature, own.offsets, thresholds=thresholds)
             add(variant.name, run, parts, decisions[name])
         external, final = _final_model([members[entry.folder] for entry in entries], decider)
         decisions[final_key(variant.name)] = final
@@ -88,11 +88,14 @@ def _final_model(members: Collection[Member], decider: Decider) -> tuple[dict[st
     fitted_on = held_out["test" if cross_validated else "val"]
     calibration = decider.calibration(fitted_on, with_offsets=True) if cross_validated else Calibration()
     default = decider.cohort.task.calibrate(default[np.newaxis], calibration)[0]
-    thresholds = decider.thresholds(decider.calibrated(fitted_on, calibration), default)
+    fitted_on = decider.calibrated(fitted_on, calibration)
+    decision = Decision(
+        calibration.temperature, calibration.offsets, thresholds=decider.thresholds(fitted_on, default)
+    )
     external = {
         part: decider.calibrated(scores, calibration) for part, scores in _mean(members, True)[0].items()
     }
-    return external, Decision(calibration.temperature, calibration.offsets, thresholds)
+    return external, decider.with_unit_risks(fitted_on, decision) if cross_validated else decision
 
 
 def _mean(members: Collection[Member], external: bool) -> tuple[dict[str, CaseScores], np.ndarray]:

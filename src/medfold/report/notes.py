@@ -79,7 +79,7 @@ def decisions(results: Results) -> str:
     elif results.weighted:
         sentences = ["Probabilities are risks. Classes that counted more in training have a lower cut-off."]
     else:
-        sentences = ["The most probable outcome is predicted."]
+        sentences = ["Each trial predicts the most probable outcome."]
     sentences += thin_thresholds(results)
     if settings.ensemble:
         seeds = len({entry.seed for entry in results.entries(results.lead)})

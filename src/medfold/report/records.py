@@ -28,7 +28,7 @@ def predictions_table(results: Results, level: str = IMAGE) -> pd.DataFrame:
 
     names = _identities(results, rows)
     if level != IMAGE:
-        names = cohort.cases["unit"].take(cohort.first_images(level)[rows]).to_frame("id")
+        names = pd.DataFrame({level: cohort.names(level)[rows]})
     pieces = [
         origins,
         names,

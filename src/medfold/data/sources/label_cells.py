@@ -70,7 +70,10 @@ def _as_written(rows: pd.DataFrame, source: Source) -> Labelled:
     findings = []
     if blank.any():
         fix = " If they have no finding, set dataset.labels.blank=negative." if separator else ""
-        message = f"Rows without a label, which only SSCL uses: row {first_few(column.index[blank])}.{fix}"
+        message = (
+            f"Rows without a label, which only SSCL uses: {blank.sum():,} "
+            f"(row {first_few(column.index[blank])}).{fix}"
+        )
         findings.append(Finding("unlabelled", message, "warning"))
     if separator:
         return *_from_joined(column[~blank], separator), findings

@@ -31,6 +31,8 @@ def answer(results: Results) -> list[str]:
     reading = [
         "Brackets hold 95% intervals.",
         results.task.averaging,
+        *["Internal figures use each trial's own model and cut-off."]
+        * (len(results.entries(results.lead)) > 1),
         describe_cutoffs(results.task, cutoffs),
         *notes.thin_thresholds(results),
     ]

@@ -1,5 +1,6 @@
 """The methods, written from the study's records."""
 
+import re
 from collections import defaultdict
 from itertools import groupby
 
@@ -14,6 +15,7 @@ from medfold.report.results import Results
 from medfold.report.text import capital, count, listed, part_name, without_paths
 
 MOST_DESCRIBED = 20
+_EXCLUSIONS = ("missing_images", "unlabelled", "uncertain", "dicom_extras", "nested_copy")
 _LIBRARIES = ("medfold", "torch", "timm", "torchvision", "pytorch-lightning", "scikit-learn")
 
 
@@ -64,6 +66,11 @@ def _data(results: Results) -> str:
         f"The data ({results.data_name}) held {cohort.describe(cohort.main)}, "
         f"with the {cohort.task.noun} {names}."
     ]
+    excluded = (each.message for each in results.manifest.data.findings if each.kind in _EXCLUSIONS)
+    if reasons := [
+        re.split(r" \(row|\. ", text)[0].rstrip(".") for text in excluded if "External set" not in text
+    ]:
+        sentences.append(f"That is after these exclusions. {'. '.join(reasons)}.")
     folds = np.bincount(cohort.splits["row"], minlength=len(cohort.ids))[cohort.main]
     never, sometimes = (folds == 0).sum(), ((folds > 0) & (folds < cohort.splits["fold"].nunique())).sum()
     noun, reason = cohort.noun(IMAGE, cohort.main), "for sharing a patient or a duplicate with held-out data"

@@ -40,6 +40,8 @@ def _clinical_rows(results: Results, column: str, parts: list[np.ndarray]) -> It
     else:
         masks = clinical.categories(results, column)
     hidden = [clinical.hidden(results, masks, first) for first in firsts]
+    if all(own >= masks.keys() - {clinical.NOT_GIVEN, "all others"} for own in hidden) and measured is None:
+        yield [column, *[HIDDEN] * len(parts)]
     for value, mask in masks.items():
         shown = [None if value in own else mask[first] for first, own in zip(firsts, hidden, strict=True)]
         if any(cell is not None and cell.any() for cell in shown):

@@ -22,7 +22,7 @@ _NOTES = {
     RECIPES: "A comparison of recipes also allows for the choice of training patients, and for variation "
     "between training runs.",
     TRAINED: "A comparison of these models makes no claim about their recipes: training them again could "
-    "reverse it. To compare recipes, use cross-validation or seeds=[0,1,2].",
+    "reverse it. To compare recipes, train them with seeds=[0,1,2].",
 }
 
 
@@ -44,7 +44,7 @@ class Contrast:
 
     @property
     def subject(self) -> str:
-        retrained = len(self.first.trials) > 1 and (self.against_control or len(self.second.trials) > 1)
+        retrained = self.first.allows_for_runs and (self.against_control or self.second.allows_for_runs)
         return RECIPES if retrained else TRAINED
 
 

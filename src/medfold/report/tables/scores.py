@@ -6,10 +6,11 @@ from medfold.evaluation.delong import delong_interval
 from medfold.evaluation.metrics import OVERALL
 from medfold.evaluation.predictions import distinct_cases
 from medfold.evaluation.significance import independent_cases
-from medfold.report import notes
+from medfold.report import clinical, notes
 from medfold.report.results import EstimateKey, Results
 from medfold.report.table import Table
 from medfold.report.text import (
+    HIDDEN,
     NOT_SCORED,
     capital,
     interval_of,
@@ -116,8 +117,11 @@ def folds_table(results: Results) -> Table | None:
         return None
     shown = ("auc", "accuracy", "balanced_accuracy", "f1")
     sizes = {run.fold: len(trial.cases) for run, trial in estimate.trials.items()}
+    hidden = _small_sites(results)
     rows = [
-        [str(fold), f"{sizes[fold]:,}"]
+        [str(fold), *[HIDDEN] * (1 + len(shown) + bool(winners))]
+        if str(fold) in hidden
+        else [str(fold), f"{sizes[fold]:,}"]
         + [number(figures[estimate.cell(metric)]) for metric in shown]
         + [winners.get(fold, "")] * bool(winners)
         for fold, figures in estimate.by_fold.items()
@@ -134,6 +138,17 @@ def folds_table(results: Results) -> Table | None:
         rows,
         [f"Per {noun}, as means over seeds.", results.task.averaging, *notes.caveats(results)],
     )
+
+
+def _small_sites(results: Results) -> set[str]:
+    """Where folds are sites, they are subgroups too."""
+    if results.manifest.split.method != "by_site":
+        return set()
+    cohort, tested = results.cohort, results.cohort.splits.query("part == 'test'")
+    masks = {
+        str(fold): np.isin(np.arange(len(cohort.ids)), rows) for fold, rows in tested.groupby("fold")["row"]
+    }
+    return clinical.hidden(results, masks, cohort.rows_in("test"))
 
 
 def _winners(results: Results) -> dict[int, str]:

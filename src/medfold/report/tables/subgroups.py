@@ -1,11 +1,10 @@
 """How the leading variant does in each subgroup."""
 
-from dataclasses import replace
 
 import numpy as np
 
 from medfold.evaluation.estimate import Estimate
-from medfold.evaluation.predictions import distinct_cases, outcome_counts, restrict
+from medfold.evaluation.predictions import distinct_cases, outcome_counts
 from medfold.report import clinical, notes
 from medfold.report.results import Results
 from medfold.report.table import Table
@@ -25,10 +24,8 @@ def subgroups_table(results: Results) -> Table | None:
         masks = clinical.categories(results, column)
         hidden = clinical.hidden(results, masks, tested)
         for value, mask in masks.items():
-            if value not in hidden and (trials := restrict(whole.trials, np.flatnonzero(mask[firsts]))):
-                rows.append(
-                    [f"{column}: {value}", *_figures(results, replace(whole, trials=trials, pooled=True))]
-                )
+            if value not in hidden and (estimate := whole.subgroup(np.flatnonzero(mask[firsts]))):
+                rows.append([f"{column}: {value}", *_figures(results, estimate)])
     if not rows:
         return None
     extras = [
