@@ -9,7 +9,7 @@ import pytest
 
 import medfold
 from medfold.config.request import compose_request
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 from medfold.study.run import plan_study
 
 CODE = """

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from medfold.errors import UserError, import_extra
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import medfold
 from medfold.cli import app
 from medfold.config.request import compose_request
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 from medfold.study.output import reserve_output
 from medfold.study.settle import settle_request
 

@@ -10,8 +10,8 @@ import torch
 from sklearn.metrics import recall_score, roc_auc_score
 
 import medfold
+from medfold.observer import Observer
 from medfold.papers.tables import find_table
-from medfold.study.observer import Observer
 from medfold.study.run import plan_study
 
 ALONE = ["launcher.jobs=1", "launcher.threads=1"]

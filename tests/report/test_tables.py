@@ -15,10 +15,10 @@ from medfold.report.records import predictions_table
 from medfold.report.tables.cohort import cohort_table
 from medfold.report.tables.differences import ablation_table, controls_table
 from medfold.report.tables.scores import folds_table, main_table, metrics_table
-from medfold.report.text import without_paths
 from medfold.store.csv import write_csv
 from medfold.store.manifest import SearchCandidate
 from medfold.tasks import Binary
+from medfold.wording import without_paths
 
 
 def records(table):

@@ -16,8 +16,8 @@ from medfold.learners.calibration import platt
 from medfold.learners.fusion.embeddings import embed, embedding_block
 from medfold.learners.fusion.model import FusionModel
 from medfold.models.compact import compact
+from medfold.observer import Observer
 from medfold.store.folder import StudyFolder
-from medfold.study.observer import Observer
 from medfold.study.run import plan_study
 
 ALONE = ["launcher.jobs=1", "launcher.threads=1", "evaluation.resamples=100"]

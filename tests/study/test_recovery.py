@@ -7,11 +7,11 @@ import torch
 
 import medfold
 from medfold.config.request import compose_request
+from medfold.observer import Observer
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import TrialRecord
 from medfold.store.publish import published_files
 from medfold.store.unrecorded import unrecorded_files
-from medfold.study.observer import Observer
 from medfold.study.output import reserve_output
 from medfold.study.settle import settle_request
 

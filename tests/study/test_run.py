@@ -15,9 +15,9 @@ import medfold
 from medfold.config.request import compose_request
 from medfold.config.schema.running import Launcher
 from medfold.learners.network.learner import Resources
+from medfold.observer import Observer
 from medfold.store.folder import StudyFolder
 from medfold.study.launch.local import share_cores
-from medfold.study.observer import Observer
 from medfold.study.run import plan_study
 
 

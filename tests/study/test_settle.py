@@ -6,7 +6,7 @@ from medfold.config.request import compose_request
 from medfold.config.schema.dataset import Dataset
 from medfold.data.sources.registry import read_cases
 from medfold.errors import UserError
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 from medfold.study.run import plan_study
 
 VARIANTS = """

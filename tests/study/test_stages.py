@@ -4,7 +4,7 @@ import torch
 
 import medfold
 from medfold.config.request import compose_request
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 from medfold.study.run import plan_study
 
 TWO_STAGES = "stages=[{optimizer.lr: 0.01, train.freeze: []}]"

@@ -17,7 +17,7 @@ from pydicom.uid import generate_uid
 from medfold import api
 from medfold.config.request import compose_request
 from medfold.errors import UserError
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 from medfold.study.prepare import load_cases, prepare
 
 ROOT = Path("download")

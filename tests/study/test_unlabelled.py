@@ -5,7 +5,7 @@ from PIL import Image
 
 from medfold.config.request import compose_request
 from medfold.errors import UserError
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 from medfold.study.run import plan_study
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -29,8 +29,8 @@ from medfold.learners.fusion.gather import gather
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.learners.fusion.model import FusionModel
 from medfold.learners.network.model import ModelCard
+from medfold.observer import Observer
 from medfold.store.folder import TrialFolder
-from medfold.study.observer import Observer
 
 _NO_REGION = "This model needs a mask that marks something, in a table's column or as NAME_mask.png."
 

@@ -22,8 +22,8 @@ from medfold.data.spreadsheet import SUFFIXES, find_column, optional_column, rea
 from medfold.data.text import column_key
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
+from medfold.observer import Observer
 from medfold.study.fusion_data import keeping_clinical
-from medfold.study.observer import Observer
 
 _IMAGE_COLUMNS = ("image", "path", "file", "filename", "image index", "id")
 

@@ -13,8 +13,8 @@ from medfold.deploy.fusion import score_fusion
 from medfold.deploy.networks import Scored, score_networks
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
+from medfold.observer import Observer
 from medfold.store.folder import TrialFolder
-from medfold.study.observer import Observer
 
 
 class Kind(NamedTuple):

@@ -21,8 +21,8 @@ from medfold.errors import UserError, first_few
 from medfold.evaluation.arrays import sigmoid
 from medfold.learners.network.hardware import choose_accelerator
 from medfold.learners.network.model import ModelCard, NetworkModel
+from medfold.observer import Observer
 from medfold.store.folder import TrialFolder
-from medfold.study.observer import Observer
 from medfold.study.prepare import cache_folder
 
 _IMAGES_PER_STEP = 256

@@ -18,7 +18,7 @@ from medfold.data.rows import rows_of
 from medfold.imaging.prepare import THUMBNAIL
 from medfold.imaging.read import Unreadable
 from medfold.learners.network.model import ModelCard
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 
 
 @contextmanager

@@ -14,12 +14,12 @@ from medfold.deploy.output import csv_output
 from medfold.deploy.score import score
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
+from medfold.observer import Observer
 from medfold.report.cohort import IMAGE
 from medfold.report.text import describe_cutoffs
 from medfold.store.csv import write_csv
 from medfold.store.folder import StudyFolder
 from medfold.store.publish import publish
-from medfold.study.observer import Observer
 from medfold.study.output import AUDIT_FILES, STUDY_FILES
 from medfold.study.trials import slug
 from medfold.tasks.pooling import pool_log_odds

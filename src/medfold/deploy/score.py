@@ -7,7 +7,7 @@ import pandas as pd
 
 from medfold.deploy.kinds import KINDS, learner_of
 from medfold.deploy.trained import Trained
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 from medfold.study.training_images import has_region, is_chosen_slice, read_training_images
 
 _NO_MASK = (

@@ -17,7 +17,7 @@ from medfold.nodules.patches import content_key, cut_patches
 from medfold.nodules.source.luna16 import NODULE
 from medfold.nodules.source.scans import ScanFile
 from medfold.nodules.volume import Volume
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 
 
 class Rescorer:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from medfold.config.request import Request
 from medfold.errors import UserError, suggest
+from medfold.observer import Observer
 from medfold.papers.cells import fill
 from medfold.papers.data import data_notes, missing_data
 from medfold.papers.measure.measured import Measured
@@ -18,7 +19,6 @@ from medfold.papers.write import figures_table, published_table, write_files
 from medfold.report.figures.style import Plot
 from medfold.report.table import Table
 from medfold.store.publish import publish
-from medfold.study.observer import Observer
 from medfold.study.result import Study
 from medfold.study.trials import slug
 

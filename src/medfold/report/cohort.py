@@ -7,10 +7,10 @@ import pandas as pd
 
 from medfold.data.cases import EXTERNAL
 from medfold.evaluation.predictions import Predictions
-from medfold.report.text import count
 from medfold.store.manifest import DataRecord
 from medfold.tasks import task_of
 from medfold.tasks.pooling import pool_log_odds, pool_truth
+from medfold.wording import count
 
 IMAGE = "image"
 Levels = dict[str, Predictions]

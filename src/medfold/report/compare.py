@@ -19,8 +19,9 @@ from medfold.report.page.html import write_page
 from medfold.report.results import EstimateKey, Results
 from medfold.report.table import Table
 from medfold.report.tables.differences import COMPARED, TRAINED, Contrast, differences_table
-from medfold.report.text import count, interval_of, listed, part_name, with_interval
+from medfold.report.text import interval_of, part_name, with_interval
 from medfold.store.folder import StudyFolder
+from medfold.wording import count, listed
 
 
 def compare_studies(folders: Sequence[StudyFolder], output: Path) -> Table:

@@ -8,7 +8,7 @@ from medfold.errors import first_few
 from medfold.evaluation.decision import final_key
 from medfold.report.cohort import IMAGE
 from medfold.report.results import Results
-from medfold.report.text import count, listed, without_paths
+from medfold.wording import count, listed, without_paths
 
 _CONTROLS = {
     "majority": "majority ignores the image and gives the training frequencies",

@@ -10,10 +10,11 @@ from medfold.evaluation.decision import Decision
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.predictions import distinct_cases
 from medfold.report.cohort import IMAGE, StudyCases
-from medfold.report.text import part_name, without_paths
+from medfold.report.text import part_name
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import Manifest, TrialEntry
 from medfold.tasks import Task
+from medfold.wording import without_paths
 
 
 class EstimateKey(NamedTuple):

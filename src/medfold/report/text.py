@@ -1,7 +1,7 @@
 """How figures and names are written in tables, plots and prose."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,6 @@ from medfold.evaluation.metrics import OVERALL
 from medfold.tasks import Task
 
 UNDEFINED, HIDDEN, NOT_SCORED = "undefined", "hidden", "not scored"
-# From a drive, a root, a home or a dot, or ending like a weights file. `torchvision/NAME` is none of these.
-_PATH = re.compile(
-    r"(?:^|(?<=[=\s]))(?:[A-Za-z]:|~|\.{0,2})[/\\][^\s,][^,]*|[^,=]*\.(?:pth?|bin|ckpt|safetensors)\b"
-)
 
 
 def part_name(part: str) -> str:
@@ -27,10 +23,6 @@ def part_name(part: str) -> str:
 def part_suffix(part: str) -> str:
     """What tells the files of an external set from those of the test part."""
     return "" if part == "test" else "_" + re.sub(r"[^\w-]", "_", part)
-
-
-def without_paths(text: str) -> str:
-    return _PATH.sub("(a file)", text)
 
 
 def number(value: float, sign: str = "") -> str:
@@ -67,13 +59,3 @@ def describe_cutoffs(task: Task, thresholds: Mapping[str, ArrayLike]) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
-def listed(items: Iterable[object]) -> str:
-    """`a`, `a and b`, or `a, b and c`."""
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from medfold.config.schema.root import Config
+from medfold.observer import Observer
 from medfold.store.folder import StudyFolder
 from medfold.store.publish import Occupied
-from medfold.study.observer import Observer
 from medfold.study.output import default_folder, refuse_label_table, write_audit
 from medfold.study.prepare import load_cases, prepare
 from medfold.study.result import Study

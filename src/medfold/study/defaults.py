@@ -13,7 +13,7 @@ from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import Model
 from medfold.errors import UserError
 from medfold.models.built_in import BUILT_IN
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 
 SMALL_IMAGE = 96
 """Up to this side, images get the compact network."""

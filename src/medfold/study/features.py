@@ -7,11 +7,11 @@ import pandas as pd
 
 from medfold.config.schema.root import Config
 from medfold.errors import UserError, first_few
+from medfold.observer import Observer
 from medfold.radiomics.table import feature_table
 from medfold.store.csv import write_csv
 from medfold.store.files import digest
 from medfold.store.publish import publish
-from medfold.study.observer import Observer
 from medfold.study.prepare import cache_folder, load_cases
 from medfold.study.trials import slug
 

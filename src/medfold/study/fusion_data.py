@@ -21,8 +21,8 @@ from medfold.imaging.read import files_of
 from medfold.learners.base import Examples
 from medfold.learners.fusion.gather import add_second_reading, gather
 from medfold.learners.fusion.inputs import FusionInputs
+from medfold.observer import Observer
 from medfold.store.files import digest, file_digest
-from medfold.study.observer import Observer
 from medfold.study.unscored import scored_rows, unscored_sets
 
 

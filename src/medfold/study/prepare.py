@@ -17,9 +17,9 @@ from medfold.data.pixels import Pixels, decode, require_fitting_masks
 from medfold.data.sources.registry import read_cases
 from medfold.imaging.wavelet import check_wavelet
 from medfold.learners.base import Examples
+from medfold.observer import Observer
 from medfold.store.files import digest
 from medfold.study.fusion_data import FeatureRequest, Features, keeping_clinical, load_features
-from medfold.study.observer import Observer
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,11 @@ from medfold.learners.network.hardware import choose_accelerator
 from medfold.learners.network.model import ModelCard
 from medfold.models.cost import count_macs, peak_bytes
 from medfold.models.timing import ROUNDS, mean_with_interval, take_turns
+from medfold.observer import Observer
 from medfold.report.efficiency import write_profile
 from medfold.store.files import digest
 from medfold.store.publish import publish
 from medfold.study.defaults import complete
-from medfold.study.observer import Observer
 from medfold.study.plan import named_variants
 from medfold.study.prepare import load_cases
 from medfold.tasks import one_of

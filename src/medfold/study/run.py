@@ -7,12 +7,12 @@ from functools import partial
 from medfold.config.request import Request
 from medfold.errors import import_extra
 from medfold.learners.network.learner import NetworkLearner, Resources
+from medfold.observer import Observer
 from medfold.study.collect import collect
 from medfold.study.job import Job
 from medfold.study.launch.local import require_memory, run_locally
 from medfold.study.launch.slurm import require_slurm, run_on_slurm
 from medfold.study.launch.worker import Worker
-from medfold.study.observer import Observer
 from medfold.study.output import reserve_output
 from medfold.study.plan import Plan
 from medfold.study.prepare import Prepared

@@ -8,8 +8,8 @@ from medfold.data.cases import EXTERNAL, Cases
 from medfold.data.pixels import decode, typical_size
 from medfold.errors import UserError, first_few
 from medfold.imaging.wavelet import check_wavelet
+from medfold.observer import Observer
 from medfold.study.defaults import complete, with_seeds
-from medfold.study.observer import Observer
 from medfold.study.plan import named_variants
 from medfold.study.prepare import Prepared, load_cases, prepare
 from medfold.study.unscored import scored_rows, unscored_sets

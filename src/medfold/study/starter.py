@@ -16,8 +16,8 @@ from medfold.data.sources.guessing.source import guess_source
 from medfold.data.sources.layout import MOST_CLASSES
 from medfold.data.text import column_key
 from medfold.errors import UserError, first_few
+from medfold.observer import Observer
 from medfold.store.files import write_text
-from medfold.study.observer import Observer
 from medfold.study.prepare import cache_folder, load_cases
 
 _MODELS = """

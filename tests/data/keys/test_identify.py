@@ -10,7 +10,7 @@ from pydicom.uid import ExplicitVRLittleEndian, SecondaryCaptureImageStorage, ge
 
 import medfold
 from medfold.errors import UserError
-from medfold.study.observer import Observer
+from medfold.observer import Observer
 
 
 class Listener(Observer):

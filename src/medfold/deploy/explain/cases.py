@@ -14,11 +14,11 @@ from medfold.deploy.score import score
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few, suggest
 from medfold.evaluation.arrays import sigmoid
+from medfold.observer import Observer
 from medfold.report.formats.write import write_table
 from medfold.report.table import Table
 from medfold.store.csv import write_csv
 from medfold.store.publish import publish
-from medfold.study.observer import Observer
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ from medfold.imaging.prepare import prepare
 from medfold.imaging.read import Unreadable
 from medfold.learners.network.batches import to_images
 from medfold.learners.network.model import ModelCard, NetworkModel
+from medfold.observer import Observer
 from medfold.store.folder import TrialFolder
-from medfold.study.observer import Observer
 
 _PIXELS_PER_BATCH = 4 * 224 * 224
 _COLUMNS = ("id", "patient", "fold", "seed", "label", "predicted", "outcome", "explained", "probability")

@@ -13,9 +13,9 @@ from medfold.deploy.trained import Trained
 from medfold.learners.fusion.inputs import Feature
 from medfold.learners.fusion.model import FusionModel, load_features
 from medfold.learners.fusion.shapley import shapley_values
+from medfold.observer import Observer
 from medfold.report.figures.style import save_plot, style
 from medfold.store.csv import write_csv
-from medfold.study.observer import Observer
 from medfold.study.trials import slug
 
 _COLUMNS = ("id", "patient", "fold", "seed", "label", "predicted", "outcome", "explained", "probability")

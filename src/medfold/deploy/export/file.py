@@ -23,11 +23,11 @@ from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare
 from medfold.learners.network.batches import to_images
 from medfold.learners.network.model import ModelCard
+from medfold.observer import Observer
 from medfold.report.cohort import IMAGE
 from medfold.report.text import describe_cutoffs
 from medfold.store.files import write_bytes
 from medfold.store.publish import publish
-from medfold.study.observer import Observer
 
 MAX_BYTES = 2_000_000_000
 """A little below what one protobuf message can hold."""

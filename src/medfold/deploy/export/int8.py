@@ -16,9 +16,9 @@ from medfold.deploy.pixels import read_pixels
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
 from medfold.learners.network.batches import to_images
+from medfold.observer import Observer
 from medfold.report.table import Table
 from medfold.report.text import number
-from medfold.study.observer import Observer
 
 CALIBRATION_IMAGES = 64
 _BATCH = 4

@@ -20,12 +20,12 @@ from medfold.nodules.froc_plot import froc_plot
 from medfold.nodules.source.luna16 import NODULE, AnnotatedScans, annotated_scans
 from medfold.nodules.source.marks import cached_marks
 from medfold.nodules.stages import DEFAULT_THRESHOLD, Stages
+from medfold.observer import Observer
 from medfold.papers.measure.measured import Measured, look_up
-from medfold.report.text import count
-from medfold.study.observer import Observer
 from medfold.study.prepare import cache_folder
 from medfold.study.result import Study
 from medfold.study.trials import CONTROLS
+from medfold.wording import count
 
 Variants = Mapping[str, Mapping[str, str]]
 """Each detector by name, as the stages in which it differs from the default one."""

@@ -7,9 +7,9 @@ import torch
 
 from medfold.config.keys import with_values
 from medfold.config.request import Request
+from medfold.observer import Observer
 from medfold.papers.measure.measured import Measured, look_up
 from medfold.report.efficiency import efficiency_plot, efficiency_table
-from medfold.study.observer import Observer
 from medfold.study.profile import profile_request
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from medfold.config.request import Request
+from medfold.observer import Observer
 from medfold.papers.measure.measured import Measured
 from medfold.papers.measure.study import measured_study
 from medfold.report.load import load_results
 from medfold.store.folder import StudyFolder
-from medfold.study.observer import Observer
 from medfold.study.prepare import load_cases, prepare
 from medfold.study.result import Study
 from medfold.study.run import run_study

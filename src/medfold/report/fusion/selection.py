@@ -14,7 +14,8 @@ from medfold.report.clinical import FEWEST_PEOPLE
 from medfold.report.figures.style import LETTER, Plot, canvas, short
 from medfold.report.results import Results
 from medfold.report.table import Table
-from medfold.report.text import count, number
+from medfold.report.text import number
+from medfold.wording import count
 
 MOST_FEATURES = 25
 _STEPS = {

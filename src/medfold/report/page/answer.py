@@ -7,7 +7,8 @@ from medfold.report import notes
 from medfold.report.cohort import IMAGE
 from medfold.report.results import EstimateKey, Results
 from medfold.report.tables.differences import contrasts
-from medfold.report.text import count, describe_cutoffs, interval_of, part_name, with_interval
+from medfold.report.text import describe_cutoffs, interval_of, part_name, with_interval
+from medfold.wording import count
 
 
 def headline_figures(results: Results) -> list[tuple[str, str, str]]:

@@ -1,7 +1,7 @@
 """A feature-fusion model in words."""
 
 from medfold.config.schema.fusion import Fusion
-from medfold.report.text import listed
+from medfold.wording import listed
 
 _BLOCKS = {
     "radiomics": "radiomics features",

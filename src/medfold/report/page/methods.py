@@ -12,7 +12,8 @@ from medfold.report import notes
 from medfold.report.cohort import IMAGE
 from medfold.report.page.recipe import describe
 from medfold.report.results import Results
-from medfold.report.text import capital, count, listed, part_name, without_paths
+from medfold.report.text import capital, part_name
+from medfold.wording import count, listed, without_paths
 
 MOST_DESCRIBED = 20
 _EXCLUSIONS = ("missing_images", "unlabelled", "uncertain", "dicom_extras", "nested_copy")

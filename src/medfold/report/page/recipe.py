@@ -4,7 +4,7 @@ import msgspec
 
 from medfold.config.schema.root import Recipe
 from medfold.report.page.fusion import feature_selection, features
-from medfold.report.text import count, without_paths
+from medfold.wording import count, without_paths
 
 _OPTIMIZERS = {"adamw": "AdamW", "adam": "Adam", "sgd": "SGD", "rmsprop": "RMSprop"}
 _SCHEDULES = {"onecycle": "one-cycle", "plateau": "reduce-on-plateau", "none": "constant"}

@@ -19,8 +19,8 @@ from medfold.report.text import (
     part_name,
     part_suffix,
     with_interval,
-    without_paths,
 )
+from medfold.wording import without_paths
 
 _SHORT = {"sensitivity": "Sens.", "specificity": "Spec.", "balanced_accuracy": "Bal. acc."}
 
