@@ -19,6 +19,7 @@ from medfold.deploy.export.graph import assemble, convert, open_session
 from medfold.deploy.export.int8 import to_int8
 from medfold.evaluation.decision import Decision
 from medfold.learners.network.model import ModelCard, NetworkModel
+from medfold.models.inputs import PIXELS
 from medfold.models.timing import mean_with_interval, take_turns
 from medfold.tasks import Binary
 
@@ -36,16 +37,16 @@ def random_model(card: ModelCard) -> NetworkModel:
 def compare(backbone: str, size: int) -> str:
     card = ModelCard(Model(backbone, False), Binary(("a", "b")).record, Preprocess(size), 1)
     plain, channels_last = random_model(card), random_model(card)
-    plain.network.channels_last = False
-    plain.network.to(memory_format=plain.network.layout)
+    plain.network.encoders[PIXELS].channels_last = False
+    plain.network.to(memory_format=torch.contiguous_format)
     pixels = torch.rand(1, 1, size, size)
     feed = {"image": (255 * pixels).byte().permute(0, 2, 3, 1).numpy()}
     exact = convert(plain, Decision())
-    graphs = exact, to_int8(exact, iter([{"pixels": pixels.numpy()}]))
+    graphs = exact, to_int8(exact, iter([{PIXELS: pixels.numpy()}]))
     sessions = [
         open_session(assemble([graph], card, Decision(thresholds={"image": [0, 0]}))) for graph in graphs
     ]
-    jobs = [partial(model.network, pixels) for model in (plain, channels_last)]
+    jobs = [partial(model.network, {PIXELS: pixels}) for model in (plain, channels_last)]
     jobs += [partial(session.run, None, feed) for session in sessions]
     with torch.inference_mode():
         *layouts, onnx, int8 = 1000 * np.transpose(list(take_turns(jobs, time.process_time)))

@@ -19,6 +19,7 @@ from medfold.learners.network.model import NetworkModel
 from medfold.learners.network.module import ClassifierModule
 from medfold.learners.network.objectives import SemiSupervised
 from medfold.learners.network.stopping import best_epoch, out_of_patience
+from medfold.models.weights import public_name
 from medfold.store.folder import TrialFolder
 from medfold.tasks import Binary, Multilabel, one_of
 
@@ -153,7 +154,7 @@ def test_frozen_layers_keep_their_weights_and_statistics(fit):
     torch.manual_seed(0)
     before = build_model(recipe(settings), TASK, 1).network.state_dict()
     after = fit(settings)[0].network.state_dict()
-    changed = {name for name in before if not torch.equal(before[name], after[name])}
+    changed = {public_name(name) for name in before if not torch.equal(before[name], after[name])}
     assert changed == {"mean", "std", "backbone.4.0.weight", "head.weight", "head.bias"}
     with pytest.raises(UserError, match="No parameter matches encoder"):
         fit({"train.freeze": ["encoder"]})

@@ -3,10 +3,12 @@ import torch
 
 from medfold.config.request import compose_request
 from medfold.config.schema.training import Model
+from medfold.data.spec import InputSpec
 from medfold.models.backbones import create_backbone
 from medfold.models.built_in import BUILT_IN
 from medfold.models.classifier import Classifier
 from medfold.models.cost import count_macs
+from medfold.models.inputs import PIXELS
 from medfold.models.squeezevit import WIDTH, Translution
 
 
@@ -17,7 +19,7 @@ def count(module):
 def shapes_only(model, classes, aux_head=False):
     backbone = compose_request([f"model={model}"]).config.model.backbone
     with torch.device("meta"):
-        return Classifier(Model(backbone, False, aux_head), classes, 3, 224)
+        return Classifier(Model(backbone, False, aux_head), {PIXELS: InputSpec((224, 224), 3)}, classes)
 
 
 @pytest.mark.parametrize(
@@ -51,9 +53,9 @@ def test_the_squeezevit_papers_baselines(model, classes, millions):
 
 
 def test_squeezevit_has_its_published_size():
-    network = Classifier(Model("squeezevit"), classes=14, channels=1, size=224)
+    network = Classifier(Model("squeezevit"), {PIXELS: InputSpec((224, 224), 1)}, 14)
     assert count(network) == 543_244
-    assert round(count_macs(network, torch.zeros(1, 1, 224, 224)) / 1e9, 2) == 0.49
+    assert round(count_macs(network, network.blank()) / 1e9, 2) == 0.49
 
 
 @pytest.mark.parametrize("part", ["stage1", "translution", "stage3"])
@@ -74,7 +76,8 @@ def test_a_pixel_attends_to_the_same_place_in_every_patch():
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_own_networks_take_small_images(name):
-    assert Classifier(Model(name), 2, 3, 32)(torch.rand(2, 3, 32, 32)).shape == (2, 2)
+    network = Classifier(Model(name), {PIXELS: InputSpec((32, 32), 3)}, 2)
+    assert network(network.blank(2)).shape == (2, 2)
 
 
 def test_the_small_resnet_keeps_28_pixels_through_its_stem():

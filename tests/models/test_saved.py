@@ -13,6 +13,7 @@ from medfold.config.schema.training import Model
 from medfold.errors import UserError
 from medfold.learners.network.model import ModelCard, NetworkModel
 from medfold.models.backbones import create_backbone
+from medfold.models.inputs import PIXELS
 from medfold.store.folder import TrialFolder
 from medfold.tasks import Binary
 
@@ -57,10 +58,12 @@ def test_torchvision_s_pretrained_inceptions_stay_the_same_function(name, tmp_pa
     published = torchvision.models.get_model(name, weights="DEFAULT").eval()
     published.fc = torch.nn.Identity()
     expected = published(imagenet(IMAGES))
-    same(reloaded(build(f"torchvision/{name}", True), tmp_path).features(IMAGES), expected)
+    same(reloaded(build(f"torchvision/{name}", True), tmp_path).features({PIXELS: IMAGES}), expected)
     safetensors.torch.save_file(weights, tmp_path / "published.safetensors")
     same(
-        build(f"torchvision/{name}", str(tmp_path / "published.safetensors")).network.features(IMAGES),
+        build(f"torchvision/{name}", str(tmp_path / "published.safetensors")).network.features(
+            {PIXELS: IMAGES}
+        ),
         expected,
     )
 
@@ -69,7 +72,7 @@ def test_pretrained_fbnetc_stays_the_same_function(tmp_path, monkeypatch):
     weights = settled(timm.create_model("fbnetc_100")).state_dict()
     monkeypatch.setattr("timm.models._builder.load_state_dict_from_hf", lambda *_, **__: dict(weights))
     expected = timm.create_model("fbnetc_100", pretrained=True, num_classes=0).eval()(imagenet(IMAGES))
-    same(reloaded(build("fbnetc_100", True), tmp_path).features(IMAGES), expected)
+    same(reloaded(build("fbnetc_100", True), tmp_path).features({PIXELS: IMAGES}), expected)
 
 
 def test_a_name_on_the_hub_is_trained_from_and_loaded_with_no_connection(tmp_path, monkeypatch):
@@ -83,7 +86,7 @@ def test_a_name_on_the_hub_is_trained_from_and_loaded_with_no_connection(tmp_pat
     model = build("hf-hub:lab/small-vit", True)
     (tmp_path / "config.json").unlink()
     expected = source.forward_head(source.forward_features((IMAGES - 0.1) / 0.3), pre_logits=True)
-    same(reloaded(model, tmp_path).features(IMAGES), expected)
+    same(reloaded(model, tmp_path).features({PIXELS: IMAGES}), expected)
     with pytest.raises(UserError, match="Hugging Face Hub"):
         build("hf-hub:lab/small-vit", True)
 
@@ -91,11 +94,11 @@ def test_a_name_on_the_hub_is_trained_from_and_loaded_with_no_connection(tmp_pat
 @pytest.mark.parametrize("backbone", ["compact", "fbnetc_100"])
 def test_a_trial_s_weights_bring_their_normalisation(backbone, tmp_path):
     first = build(backbone, False)
-    first.network.normalise_by([0.1, 0.2, 0.3], [0.05, 0.06, 0.07])
-    settled(first.network)
+    first.network.encoders[PIXELS].normalise_by([0.1, 0.2, 0.3], [0.05, 0.06, 0.07])
+    settled(first.network.encoders[PIXELS])
     first.save(TrialFolder(tmp_path))
     second = build(backbone, str(tmp_path / "weights.safetensors"))
-    same(second.network.features(IMAGES), first.network.features(IMAGES))
+    same(second.network.features({PIXELS: IMAGES}), first.network.features({PIXELS: IMAGES}))
 
 
 def test_efficientnet_v2_l_is_normalised_as_its_weights_expect():
@@ -106,7 +109,7 @@ def test_efficientnet_v2_l_is_normalised_as_its_weights_expect():
 
 def test_a_network_that_a_library_now_builds_differently_is_refused(tmp_path, monkeypatch):
     model = build("resnet10t", False)
-    settled(model.network)
+    settled(model.network.encoders[PIXELS])
     model.save(TrialFolder(tmp_path))
     create = timm.create_model
     monkeypatch.setattr(timm, "create_model", lambda *a, **k: create(*a, act_layer="leaky_relu", **k))

@@ -1,1 +1,1 @@
-"""Backbones and heads."""
+"""Encoders, pooling and heads."""

@@ -1,37 +1,32 @@
-"""A backbone with its normalisation and its one or two heads."""
+"""A network: an encoder for each input, the pooling of their features, and one or two heads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from medfold.config.schema.training import Model
+from medfold.data.spec import InputSpec
 from medfold.errors import UserError
 from medfold.models.backbones import create_backbone
+from medfold.models.inputs import Tensors
 from medfold.models.libraries import Architecture
 
 
-class Classifier(nn.Module):
-    """Takes square grey or colour images with values in 0 to 1, and gives the primary head's logits."""
+class Encoder(nn.Module):
+    """A backbone with its normalisation. It gives `width` features for each sample."""
 
-    mean: Tensor
-    std: Tensor
-
-    def __init__(
-        self, model: Model, classes: int, channels: int, size: int, stored: Architecture | None = None
-    ) -> None:
+    def __init__(self, model: Model, spec: InputSpec, stored: Architecture | None) -> None:
         super().__init__()
-        assert model.backbone is not None
-        backbone = create_backbone(model, channels, size, stored)
-        self.backbone, self.architecture = backbone.module, backbone.architecture
-        self.register_buffer("mean", torch.tensor(backbone.mean).view(-1, 1, 1))
-        self.register_buffer("std", torch.tensor(backbone.std).view(-1, 1, 1))
+        backbone = create_backbone(model, spec.channels, max(spec.shape), stored)
+        self.spec, self.backbone, self.architecture = spec, backbone.module, backbone.architecture
         # A user's own code may reshape with `view`, which needs PyTorch's usual layout.
         self.channels_last = model._target_ is None
-        self.dropout = nn.Dropout(model.dropout)
-        width = self._feature_width(model.backbone, channels, size)
-        self.head = nn.Linear(width, classes)
-        self.aux_head = nn.Linear(width, classes) if model.aux_head else None
+        self.mean = nn.Buffer(torch.tensor(backbone.mean).view(-1, 1, 1))
+        self.std = nn.Buffer(torch.tensor(backbone.std).view(-1, 1, 1))
+        self.width = self._measure_width(str(model.backbone))
         self.to(memory_format=self.layout)
 
     @property
@@ -42,31 +37,59 @@ class Classifier(nn.Module):
         self.mean[:] = torch.tensor(mean).view(-1, 1, 1)
         self.std[:] = torch.tensor(std).view(-1, 1, 1)
 
-    def features(self, images: Tensor) -> Tensor:
+    def forward(self, images: Tensor) -> Tensor:
         # Broadcasting also turns a grey image into the three channels that a library's backbone takes.
         normalised = (images - self.mean) / self.std
         # One channel counts as contiguous in both layouts, so only a copy sets its strides.
         return self.backbone(normalised.clone(memory_format=self.layout))
 
-    def forward(self, images: Tensor) -> Tensor:
-        return self.head(self.features(images))
+    def blank(self, count: int = 1) -> Tensor:
+        return torch.zeros(count, self.spec.channels, *self.spec.shape, device=self.mean.device)
 
-    def all_heads(self, features: Tensor) -> list[Tensor]:
-        features = self.dropout(features)
-        return [head(features) for head in (self.head, self.aux_head) if head is not None]
-
-    def _feature_width(self, name: str, channels: int, size: int) -> int:
-        """Measured, since `num_features` is not the output's width in every family."""
+    @torch.no_grad()
+    def _measure_width(self, name: str) -> int:
+        """`num_features` is not the output's width in every family."""
         try:
-            with torch.no_grad():
-                features = self.eval().features(torch.zeros(1, channels, size, size))
+            features = self.eval()(self.blank())
         except (RuntimeError, AssertionError, ValueError) as error:
-            reason = str(error).partition("\n")[0]
+            size, reason = max(self.spec.shape), str(error).partition("\n")[0]
             raise UserError(f"{name} does not take preprocess.size={size} ({reason}). Try 224.") from error
-        finally:
-            self.train()
+        self.train()
         if not isinstance(features, Tensor) or features.ndim != 2:
             raise UserError(
                 f"{name} must give one row of features for each image. End it with pooling and Flatten."
             )
         return features.shape[1]
+
+
+class Classifier(nn.Module):
+    """Takes prepared inputs, and gives the primary head's logits."""
+
+    def __init__(
+        self, model: Model, specs: Mapping[str, InputSpec], outputs: int, stored: Architecture | None = None
+    ) -> None:
+        super().__init__()
+        encoders = {name: Encoder(model, spec, stored) for name, spec in specs.items()}
+        width = sum(encoder.width for encoder in encoders.values())
+        self.encoders: Any = nn.ModuleDict(encoders)
+        self.pooling = partial(torch.cat, dim=1)
+        self.dropout = nn.Dropout(model.dropout)
+        self.head = nn.Linear(width, outputs)
+        self.aux_head = nn.Linear(width, outputs) if model.aux_head else None
+
+    @property
+    def device(self) -> torch.device:
+        return self.head.weight.device
+
+    def features(self, inputs: Tensors) -> Tensor:
+        return self.pooling([encoder(inputs[name]) for name, encoder in self.encoders.items()])
+
+    def forward(self, inputs: Tensors) -> Tensor:
+        return self.head(self.features(inputs))
+
+    def all_heads(self, features: Tensor) -> list[Tensor]:
+        features = self.dropout(features)
+        return [head(features) for head in (self.head, self.aux_head) if head is not None]
+
+    def blank(self, count: int = 1) -> Tensors:
+        return {name: encoder.blank(count) for name, encoder in self.encoders.items()}

@@ -7,9 +7,10 @@ from pathlib import Path
 import msgspec
 import safetensors.torch
 import timm
-from torch import Tensor
+from torch import nn
 
 from medfold.errors import UserError, first_few
+from medfold.models.inputs import PIXELS
 from medfold.models.libraries import Architecture, Backbone
 
 _ARCHITECTURE = "medfold.architecture"
@@ -17,8 +18,19 @@ _OWN_KEYS = {"mean", "std", "head.weight"}
 """What a trial's file holds beside the backbone."""
 
 
-def encode_weights(weights: dict[str, Tensor], architecture: Architecture | None) -> bytes:
-    tensors = {name: value.cpu().contiguous().clone() for name, value in weights.items()}
+def public_name(name: str) -> str:
+    """A weight's name in files and in `train.freeze`, where a network's only encoder goes unnamed."""
+    return name.removeprefix(f"encoders.{PIXELS}.")
+
+
+def load_weights(network: nn.Module, file: Path) -> None:
+    own = {public_name(name): name for name in network.state_dict()}
+    stored = safetensors.torch.load_file(file)
+    network.load_state_dict({own.get(name, name): value for name, value in stored.items()})
+
+
+def encode_weights(network: nn.Module, architecture: Architecture | None) -> bytes:
+    tensors = {public_name(name): value.contiguous().clone() for name, value in network.state_dict().items()}
     metadata = {_ARCHITECTURE: msgspec.json.encode(architecture).decode()} if architecture else None
     return safetensors.torch.save(tensors, metadata)
 

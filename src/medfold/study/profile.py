@@ -17,6 +17,7 @@ from medfold.errors import UserError
 from medfold.learners.network.hardware import choose_accelerator
 from medfold.learners.network.model import ModelCard
 from medfold.models.cost import count_macs, peak_bytes
+from medfold.models.inputs import PIXELS
 from medfold.models.timing import ROUNDS, mean_with_interval, take_turns
 from medfold.observer import Observer
 from medfold.report.efficiency import write_profile
@@ -112,10 +113,10 @@ class _Bench:
         return {
             "parameters": parameters,
             "size_mb": 4 * parameters / 1e6,
-            "macs": count_macs(self.network, self.images[:1]),
+            "macs": count_macs(self.network, {PIXELS: self.images[:1]}),
             **_columns("latency_ms", 1000 * single),
             **_columns("images_per_second", batch_size / batch),
-            "peak_memory_mb": peak_bytes(self.network, self.images) / 1e6,
+            "peak_memory_mb": peak_bytes(self.network, {PIXELS: self.images}) / 1e6,
             "classes": self.classes,
             "channels": channels,
             "image_size": size,
@@ -126,7 +127,7 @@ class _Bench:
 
     @torch.no_grad()
     def _predict(self, images: torch.Tensor) -> None:
-        self.network(images).cpu()  # The copy waits for a GPU to finish.
+        self.network({PIXELS: images}).cpu()  # The copy waits for a GPU to finish.
 
 
 def _columns(name: str, rounds: np.ndarray) -> dict[str, float]:

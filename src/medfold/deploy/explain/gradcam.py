@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from medfold.errors import UserError
 from medfold.models.classifier import Classifier
+from medfold.models.inputs import PIXELS, Tensors
 from medfold.tasks import Task
 
 FINE_ENOUGH = 4
@@ -20,10 +21,12 @@ _ATTENTION = re.compile("attention|attn", re.IGNORECASE)
 
 
 @torch.enable_grad()
-def grad_cam(network: Classifier, images: Tensor, classes: Tensor, task: Task) -> Tensor:
+def grad_cam(network: Classifier, inputs: Tensors, classes: Tensor, task: Task) -> Tensor:
     """For each image, where it raises its class's log-odds: (n, size, size), at most 1, or all 0."""
-    with _recording(network.backbone) as outputs:
-        logits = network(images.detach().requires_grad_())  # so that frozen layers have gradients too
+    images = inputs[PIXELS].detach().requires_grad_()  # so that frozen layers have gradients too
+    backbone = network.encoders[PIXELS].backbone
+    with _recording(backbone) as outputs:
+        logits = network(inputs | {PIXELS: images})
     score = _log_odds(logits, classes, task).sum()
     grids = [output for output in outputs if _is_grid(output, len(images))]
     last = _last_that_counts(score, grids)
@@ -31,7 +34,7 @@ def grad_cam(network: Classifier, images: Tensor, classes: Tensor, task: Task) -
         heat = _weigh_channels(score, last)
     else:
         heat = _weigh_tokens(score, [output for output in grids if output.shape == last.shape])
-    return scaled(_enlarge(heat.detach().relu(), images.shape[-1], _keeps_first_pixel(network.backbone)))
+    return scaled(_enlarge(heat.detach().relu(), images.shape[-1], _keeps_first_pixel(backbone)))
 
 
 def scaled(heat: Tensor) -> Tensor:

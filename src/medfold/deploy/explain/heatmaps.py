@@ -22,8 +22,8 @@ from medfold.deploy.trained import Trained
 from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare
 from medfold.imaging.read import Unreadable
-from medfold.learners.network.batches import to_images
 from medfold.learners.network.model import ModelCard, NetworkModel
+from medfold.models.inputs import PIXELS, prepare_inputs
 from medfold.observer import Observer
 from medfold.store.folder import TrialFolder
 
@@ -65,19 +65,17 @@ def _by_explainers(trained: Trained, cases: pd.DataFrame) -> list[tuple[list[Tri
 
 
 def _panels(models: list[NetworkModel], cases: pd.DataFrame) -> Iterator[tuple[int, Panel | Unreadable]]:
-    card, device = models[0].card, models[0].network.mean.device
+    card, device = models[0].card, models[0].network.device
     classes = cases["explained"].map(card.task.classes.index)
     views = _read_views(cases, card)
     while batch := list(islice(views, max(1, _PIXELS_PER_BATCH // card.size**2))):
         yield from ((number, view) for number, view in batch if isinstance(view, Unreadable))
         read = {number: view for number, view in batch if not isinstance(view, Unreadable)}
         if read:
-            pixels = torch.tensor(np.stack([np.atleast_3d(square) for square, _ in read.values()]))
-            images, wanted = (
-                to_images(pixels.to(device)),
-                torch.tensor(classes[list(read)].tolist(), device=device),
-            )
-            maps = [grad_cam(model.network, images, wanted, card.task) for model in models]
+            pixels = np.stack([np.atleast_3d(square) for square, _ in read.values()])
+            inputs = prepare_inputs({PIXELS: pixels}, device)
+            wanted = torch.tensor(classes[list(read)].tolist(), device=device)
+            maps = [grad_cam(model.network, inputs, wanted, card.task) for model in models]
             for (number, view), heat in zip(read.items(), scaled(torch.stack(maps).mean(0)), strict=True):
                 yield number, Panel(*view, heat.cpu().numpy().copy())
 

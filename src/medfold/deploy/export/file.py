@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 import onnx
 import pandas as pd
-import torch
 
 from medfold.config.schema.preprocess import Preprocess
 from medfold.deploy.export.graph import assemble, convert, open_session, resizer, runtime
@@ -21,8 +20,8 @@ from medfold.errors import UserError
 from medfold.evaluation.arrays import sigmoid
 from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare
-from medfold.learners.network.batches import to_images
 from medfold.learners.network.model import ModelCard
+from medfold.models.inputs import PIXELS, prepare_inputs
 from medfold.observer import Observer
 from medfold.report.cohort import IMAGE
 from medfold.report.text import describe_cutoffs
@@ -70,7 +69,7 @@ def _build(
     for number, (trial, decision) in enumerate(zip(trained.trials, trained.decisions, strict=True)):
         observer.progress("Converting", number, len(trained.trials))
         model = load_network(trial, "cpu")
-        expected.append(model.log_odds(model.network(to_images(torch.tensor(resized)))))
+        expected.append(model.log_odds(model.network(prepare_inputs({PIXELS: resized}))))
         members.append(convert(model, decision))
     whole = assemble(members, card, trained.decision)
     difference = _check(whole, batches, sigmoid(trained.combine(np.stack(expected))))

@@ -19,6 +19,7 @@ from medfold.errors import UserError, import_extra
 from medfold.evaluation.arrays import sigmoid
 from medfold.evaluation.decision import Calibration, Decision
 from medfold.learners.network.model import ModelCard, NetworkModel
+from medfold.models.inputs import PIXELS
 from medfold.report.cohort import IMAGE
 
 OPSET = 20
@@ -32,21 +33,20 @@ class _Calibrated(nn.Module):
         self.offsets = torch.tensor(calibration.offsets or 0.0)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return self.network(pixels) / self.temperature + self.offsets
+        return self.network({PIXELS: pixels}) / self.temperature + self.offsets
 
 
 def convert(model: NetworkModel, calibration: Calibration) -> onnx.ModelProto:
     """One network, from `pixels` as PyTorch takes them to its calibrated `logits`."""
-    card = model.card
     module = _Calibrated(model, calibration).eval()
-    example = torch.zeros(2, card.channels, card.size, card.size)
+    example = model.network.blank(2)[PIXELS]
     module(example)  # Fills timm's caches, which the exporter then takes for constants.
     try:
         with quiet():
             program = torch.onnx.export(
                 module,
                 (example,),
-                input_names=["pixels"],
+                input_names=[PIXELS],
                 output_names=["logits"],
                 opset_version=OPSET,
                 dynamo=True,
@@ -56,7 +56,7 @@ def convert(model: NetworkModel, calibration: Calibration) -> onnx.ModelProto:
     except torch.onnx.OnnxExporterError as error:
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise UserError(
-            f"PyTorch cannot export {card.model.backbone} ({reason}). Use `medfold predict`."
+            f"PyTorch cannot export {model.card.model.backbone} ({reason}). Use `medfold predict`."
         ) from error
     assert program is not None
     proto = program.model_proto

@@ -8,14 +8,13 @@ from types import SimpleNamespace
 import numpy as np
 import onnx
 import pandas as pd
-import torch
 
 from medfold.deploy.export.graph import open_session, quiet, runtime
 from medfold.deploy.networks import card_of
 from medfold.deploy.pixels import read_pixels
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
-from medfold.learners.network.batches import to_images
+from medfold.models.inputs import PIXELS, prepare_inputs
 from medfold.observer import Observer
 from medfold.report.table import Table
 from medfold.report.text import number
@@ -71,7 +70,8 @@ def _batches(member: Trained, cases: pd.DataFrame) -> Iterator[dict[str, np.ndar
         if faults:
             raise UserError(f"int8 needs the study's own images, but {first_few(faults.values(), 2)}")
         for start in range(0, len(pixels), _BATCH):
-            yield {"pixels": to_images(torch.tensor(pixels.read(slice(start, start + _BATCH)))).numpy()}
+            inputs = prepare_inputs({PIXELS: pixels.read(slice(start, start + _BATCH))})
+            yield {name: values.numpy() for name, values in inputs.items()}
 
 
 def to_int8(exact: onnx.ModelProto, feeds: Iterator[dict[str, np.ndarray]]) -> onnx.ModelProto:

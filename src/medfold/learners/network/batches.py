@@ -13,11 +13,6 @@ from medfold.learners.base import Examples, class_members
 from medfold.tasks import Task
 
 
-def to_images(pixels: Tensor) -> Tensor:
-    """From the cache's bytes, (n, side, side, channels), to a network's input."""
-    return pixels.permute(0, 3, 1, 2).float().div_(255)
-
-
 class Batches:
     """An epoch depends only on the seed and its number, so a resumed run sees the same batches."""
 

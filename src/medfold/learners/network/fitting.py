@@ -16,13 +16,15 @@ from medfold.learners.network.batches import Batches
 from medfold.learners.network.hardware import choose_accelerator, choose_precision
 from medfold.learners.network.learner import NetworkLearner
 from medfold.learners.network.losses import Loss
-from medfold.learners.network.model import ModelCard, NetworkModel, read_weights
+from medfold.learners.network.model import WEIGHTS, ModelCard, NetworkModel
 from medfold.learners.network.module import ClassifierModule
 from medfold.learners.network.optimization import freeze
 from medfold.learners.network.recorder import Recorder
 from medfold.learners.network.stopping import best_epoch
 from medfold.models.cost import measure_cost
+from medfold.models.inputs import PIXELS
 from medfold.models.tiny_maps import skip_padding
+from medfold.models.weights import load_weights
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import TrialRecord
 from medfold.tasks import Task
@@ -43,17 +45,17 @@ def fit_network(
     recipe, task, folder = learner.recipe, learner.task, place.folder
     recorder = Recorder(folder, place.pruner)
     torch.manual_seed(learner.seed)
-    model = build_model(recipe, learner.task, channels=train.inputs.shape[2])
+    model = build_model(recipe, learner.task, channels=train.inputs.spec.channels)
     if place.parent:
-        model.network.load_state_dict(read_weights(place.parent))
+        load_weights(model.network, place.parent.path / WEIGHTS)
         multiply_odds(model.network, np.array(place.parent.record().class_weights or 1.0))
     elif not recipe.model.pretrained:
-        model.network.normalise_by(*_pixel_statistics(train.inputs))
-    cost = measure_cost(model.network, model.card.channels, model.card.size)
+        model.network.encoders[PIXELS].normalise_by(*_pixel_statistics(train.inputs))
+    cost = measure_cost(model.network)
     accelerator = choose_accelerator(recipe.train)
     precision = choose_precision(recipe.train, accelerator, cost)
 
-    if accelerator == "cpu" and model.network.channels_last:
+    if accelerator == "cpu" and model.network.encoders[PIXELS].channels_last:
         skip_padding(model.network)
     loss = Loss(train.targets, task, recipe.train)
     batches = Batches(train, task, recipe, learner.seed, learner.unlabelled)
@@ -106,7 +108,7 @@ def fit_network(
 def _pixel_statistics(inputs: Pixels) -> tuple[list[float], list[float]]:
     """Each channel's mean and SD, from evenly spaced images."""
     rows = np.unique(np.linspace(0, len(inputs) - 1, _IMAGES_FOR_STATISTICS).astype(int))
-    stride = max(1, inputs.shape[0] // 64)
+    stride = max(1, inputs.spec.shape[0] // 64)
     values = inputs.read(rows)[:, ::stride, ::stride] / 255
     return values.mean(axis=(0, 1, 2)).tolist(), values.std(axis=(0, 1, 2)).clip(min=1e-3).tolist()
 

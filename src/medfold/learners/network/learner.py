@@ -47,7 +47,7 @@ class NetworkLearner:
         assert self.recipe.train.batch_size is not None
         channels, batch = images.shape[2], min(self.recipe.train.batch_size, len(images))
         model = build_model(self.recipe, self.task, channels)
-        cost = measure_cost(model.network, channels, model.card.size)
+        cost = measure_cost(model.network)
         # PyTorch itself; weights, gradients, optimizer and checkpoint; about four floats per layer output.
         views = 1 + 2 * self.recipe.sscl.ratio * self.recipe.sscl.enabled
         memory = 10**9 + 40 * cost.parameters + 16 * cost.outputs * views * batch

@@ -5,23 +5,24 @@ from dataclasses import dataclass
 
 import msgspec
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor
 
 from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.training import Model
 from medfold.data.pixels import Pixels
+from medfold.data.spec import InputSpec
 from medfold.errors import UserError
-from medfold.learners.network.batches import to_images
 from medfold.models.classifier import Classifier
+from medfold.models.inputs import PIXELS, Tensors, prepare_inputs
 from medfold.models.libraries import Architecture
-from medfold.models.weights import encode_weights, stored_architecture
+from medfold.models.weights import encode_weights, load_weights, stored_architecture
 from medfold.store.files import write_bytes, write_json
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import TaskRecord
 from medfold.tasks import Task, task_of
 
+WEIGHTS = "weights.safetensors"
 _PIXELS_PER_BATCH = 16 * 224 * 224
 _TOLERANCE = 2e-3
 """Of the largest logit. Another CPU's arithmetic changes them far less."""
@@ -47,7 +48,8 @@ class ModelCard(msgspec.Struct, frozen=True):
         return self.preprocess.size
 
     def build(self, stored: Architecture | None = None) -> Classifier:
-        return Classifier(self.model, self.task.outputs, self.channels, self.size, stored)
+        specs = {PIXELS: InputSpec((self.size, self.size), self.channels)}
+        return Classifier(self.model, specs, self.task.outputs, stored)
 
     def without_pretraining(self) -> "ModelCard":
         return msgspec.structs.replace(self, model=msgspec.structs.replace(self.model, pretrained=False))
@@ -69,14 +71,12 @@ class NetworkModel:
         return self._run(self.network.features, inputs).cpu().numpy()
 
     @torch.no_grad()
-    def _run(self, layers: Callable[[Tensor], Tensor], inputs: Pixels) -> Tensor:
+    def _run(self, layers: Callable[[Tensors], Tensor], inputs: Pixels) -> Tensor:
         # Passing through training mode drops what timm caches from earlier weights.
-        device = self.network.train().eval().mean.device
+        device = self.network.train().eval().device
         step = max(1, min(256, _PIXELS_PER_BATCH // self.card.size**2))
-        batches = (
-            torch.tensor(inputs.read(slice(start, start + step))) for start in range(0, len(inputs), step)
-        )
-        return torch.cat([layers(to_images(batch.to(device))).float() for batch in batches])
+        batches = ({PIXELS: inputs.read(slice(start, start + step))} for start in range(0, len(inputs), step))
+        return torch.cat([layers(prepare_inputs(batch, device)).float() for batch in batches])
 
     def log_odds(self, logits: Tensor) -> np.ndarray:
         return self.card.task.log_odds(logits.cpu().numpy())
@@ -84,17 +84,17 @@ class NetworkModel:
     def save(self, folder: TrialFolder) -> None:
         """Leaves the network on the CPU."""
         card = msgspec.structs.replace(self.card, check_logits=tuple(self._check_logits().tolist()))
-        weights = encode_weights(self.network.state_dict(), self.network.architecture)
-        write_bytes(folder.path / "weights.safetensors", weights)
+        weights = encode_weights(self.network, self.network.encoders[PIXELS].architecture)
+        write_bytes(folder.path / WEIGHTS, weights)
         write_json(folder.path / "model.json", card.without_pretraining())
 
     @classmethod
     def load(cls, folder: TrialFolder) -> "NetworkModel":
         card = msgspec.json.decode((folder.path / "model.json").read_bytes(), type=ModelCard)
         # With an architecture given, no name that a study holds leads to a download.
-        stored = stored_architecture(folder.path / "weights.safetensors")
+        stored = stored_architecture(folder.path / WEIGHTS)
         network = card.without_pretraining().build(stored or Architecture(str(card.model.backbone)))
-        network.load_state_dict(read_weights(folder))
+        load_weights(network, folder.path / WEIGHTS)
         model = cls(network, card)
         if card.check_logits:
             difference = np.abs(model._check_logits() - card.check_logits).max()
@@ -114,10 +114,6 @@ class NetworkModel:
         pictures = 0.5 + 0.4 * torch.sin(7 * waves * steps) * torch.cos(11 * waves * steps[:, None] ** 2)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # A user's network may keep its dropout on.
-            logits = self.network.cpu().train().eval()(pictures)
+            logits = self.network.cpu().train().eval()({PIXELS: pictures})
         self.network.train().eval()
         return logits.nan_to_num().flatten().numpy()
-
-
-def read_weights(folder: TrialFolder) -> dict[str, Tensor]:
-    return safetensors.torch.load_file(folder.path / "weights.safetensors")

@@ -8,8 +8,8 @@ from torch.nn import functional
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import Augment
 from medfold.imaging.augment import augment
-from medfold.learners.network.batches import to_images
 from medfold.models.classifier import Classifier
+from medfold.models.inputs import PIXELS, prepare_inputs
 from medfold.tasks import Task
 
 _EMBEDDING_WIDTH = 64
@@ -22,7 +22,9 @@ class Supervised(nn.Module):
         self.recipe, self.loss = recipe, loss
 
     def forward(self, network: Classifier, pixels: Tensor, targets: Tensor) -> Tensor:
-        return self.labelled_loss(network, network.features(_view(pixels, self.recipe.augment)), targets)
+        return self.labelled_loss(
+            network, network.features({PIXELS: _view(pixels, self.recipe.augment)}), targets
+        )
 
     def labelled_loss(self, network: Classifier, features: Tensor, targets: Tensor) -> Tensor:
         primary, *auxiliary = (self.loss(logits.float(), targets) for logits in network.all_heads(features))
@@ -47,7 +49,7 @@ class SemiSupervised(nn.Module):
         # One pass, so that BatchNorm sees all three kinds of image together.
         views = [_view(pixels, self.weak), _view(unlabelled, self.weak), _view(unlabelled, self.strong)]
         sizes = [len(view) for view in views]
-        features = network.features(torch.cat(views))
+        features = network.features({PIXELS: torch.cat(views)})
         _, weak_logits, strong_logits = network.head(features).float().split(sizes)
         known, weak, strong = functional.normalize(self.projection(features).float()).split(sizes)
 
@@ -84,7 +86,7 @@ class SemiSupervised(nn.Module):
 
 def _view(pixels: Tensor, settings: Augment) -> Tensor:
     with torch.autocast(pixels.device.type, enabled=False):
-        return augment(to_images(pixels), settings)
+        return augment(prepare_inputs({PIXELS: pixels})[PIXELS], settings)
 
 
 def _stronger(weak: Augment) -> Augment:

@@ -8,10 +8,11 @@ from torch.optim import lr_scheduler
 
 from medfold.config.schema.training import Optimizer, Scheduler, Train
 from medfold.errors import UserError, first_few
+from medfold.models.weights import public_name
 
 
 def freeze(network: nn.Module, train: Train) -> None:
-    parameters = dict(network.named_parameters())
+    parameters = {public_name(name): parameter for name, parameter in network.named_parameters()}
     for patterns, trains in ((train.freeze, False), (train.unfreeze, True)):
         for pattern in patterns:
             names = [name for name in parameters if fnmatchcase(name, pattern)]
