@@ -5,6 +5,7 @@ import medfold.report  # noqa: F401
 from medfold.api import (
     assess_risk,
     audit,
+    cache,
     compare,
     explain,
     export,
@@ -23,6 +24,7 @@ __all__ = [
     "UserError",
     "assess_risk",
     "audit",
+    "cache",
     "compare",
     "explain",
     "export",

@@ -225,3 +225,13 @@ def assess_risk(table: str | Path, **options: Any) -> "pd.DataFrame":
 
 def _path(typed: str | Path | None) -> Path | None:
     return None if typed is None else Path(typed).expanduser()
+
+
+def cache(
+    *overrides: str, clear: bool = False, config_dir: str | Path | None = None, config_name: str | None = None
+) -> "pd.DataFrame":
+    """The cache's megabytes by `kind`: `mb` and `mb_in_use`. `clear` first deletes all that is not in use."""
+    from medfold.config.request import compose_request
+    from medfold.store.cache.limit import cache_contents
+
+    return cache_contents(compose_request(overrides, False, config_dir, config_name).config, clear)

@@ -12,7 +12,8 @@ from medfold.papers.tables import find_table
 
 SETTINGS = list(values_of(Config()))
 ALWAYS_USED = """
-    fusion.blocks fusion.clinical seeds only_folds output cache launcher.name launcher.jobs launcher.threads
+    fusion.blocks fusion.clinical seeds only_folds output cache cache_gb
+    launcher.name launcher.jobs launcher.threads
     split.method split.by_image split.allow_leaks evaluation.threshold evaluation.temperature_scaling
     evaluation.resamples dataset.name dataset.source dataset._target_ dataset.where dataset.external
     dataset.unit_label dataset.labels.rename dataset.labels.keep dataset.labels.drop dataset.labels.positive

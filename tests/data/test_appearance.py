@@ -2,12 +2,13 @@ import numpy as np
 import PIL.Image
 
 from medfold.data.appearance import describe, fit_appearance
-from medfold.data.cache import Pixels
+from medfold.data.pixels import Pixels
+from medfold.store.cache.arrays import ArrayFile
 
 
 def as_pixels(file, images):
     np.stack(images).tofile(file)
-    return Pixels(file, (64, 64, 1), np.arange(len(images)))
+    return Pixels.at([(ArrayFile(str(file), (64, 64, 1), "uint8"), row) for row in range(len(images))])
 
 
 def flagged(appearance, pixels):

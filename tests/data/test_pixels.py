@@ -10,9 +10,11 @@ import pytest
 import SimpleITK as sitk
 
 from medfold.config.schema.preprocess import Preprocess
-from medfold.data import cache, parallel, rows
+from medfold.data import parallel, rows
 from medfold.data.pixels import decode, require_fitting_masks, typical_size
+from medfold.data.spec import InputSpec
 from medfold.errors import UserError
+from medfold.store.cache import results
 
 PICTURES = np.random.default_rng(0).integers(0, 256, (12, 16, 16), np.uint8)
 NATIVE = [Preprocess(size=16)]
@@ -45,7 +47,7 @@ def test_pixels_follow_the_table(table, tmp_path, monkeypatch, processes_from):
     steps = []
     decoded = decode(table, [*NATIVE, Preprocess(size=8)], tmp_path, lambda *step: steps.append(step))
     np.testing.assert_array_equal(decoded.pixels[0].read(slice(None))[..., 0], PICTURES)
-    assert [pixels.shape for pixels in (decoded.thumbnails, decoded.pixels[1])] == [(64, 64, 1), (8, 8, 1)]
+    assert (decoded.thumbnails.spec, decoded.pixels[1].spec) == (InputSpec((64, 64), 1), InputSpec((8, 8), 1))
     assert decoded.facts.index.equals(table.index) and steps[-1] == (12, 12)
 
 
@@ -64,9 +66,21 @@ def test_one_colour_image_gives_all_three_channels(table, tmp_path):
     expected[5] = colour
     decoded = decode(table, NATIVE, tmp_path)
     np.testing.assert_array_equal(decoded.pixels[0].read(slice(None)), expected)
-    assert decoded.thumbnails.shape == (64, 64, 3)
+    assert decoded.thumbnails.spec == InputSpec((64, 64), 3, "uint8")
     grey = decoded.thumbnails.read(slice(None)) @ [0.299, 0.587, 0.114]
     np.testing.assert_allclose(decoded.thumbnails.read_grey(slice(None)), grey, atol=0.51)
+    grey_ones = decode(table.drop(105), NATIVE, tmp_path).pixels[0]
+    np.testing.assert_array_equal(grey_ones.read(slice(None)), np.delete(PICTURES, 5, 0)[..., None])
+
+
+def test_only_images_that_the_cache_lacks_are_read(table, tmp_path, reads):
+    decode(table[1:], NATIVE, tmp_path)
+    reads.clear()
+    order = [3, 0, 11, 3, 7]
+    decoded = decode(table.iloc[order], NATIVE, tmp_path)
+    assert reads == [table.path[100]]
+    np.testing.assert_array_equal(decoded.pixels[0].read(slice(None))[..., 0], PICTURES[order])
+    assert decoded.facts.equals(decode(table.iloc[order], [], tmp_path / "other").facts)
 
 
 def test_the_digest_ignores_format_and_mode(table, tmp_path):
@@ -135,7 +149,7 @@ def test_a_volume_is_read_once_for_all_its_rows(tmp_path, reads):
     assert len(reads) == 1 and decoded.facts.mask_digest.nunique() == 2
 
 
-def test_all_bad_files_are_listed_together(table, tmp_path):
+def test_all_bad_files_are_listed_together_and_the_rest_is_kept(table, tmp_path, reads):
     (tmp_path / "99.bmp").write_bytes(b"")
     (tmp_path / "95.bmp").write_bytes((tmp_path / "95.bmp").read_bytes()[:-50])
     (tmp_path / "90.bmp").unlink()
@@ -143,37 +157,56 @@ def test_all_bad_files_are_listed_together(table, tmp_path):
         UserError, match=r"(?s)3 files.*90.bmp: No such.*95.bmp: .*truncated.*99.bmp: .*empty"
     ):
         decode(table, NATIVE, tmp_path)
-    assert not list(tmp_path.rglob("*.uint8"))
+    reads.clear()
+    assert len(decode(table.drop([100, 104, 109]), NATIVE, tmp_path).pixels[0]) == 9 and not reads
 
 
 def test_a_full_disk_is_explained(table, tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(cache.PixelWriter, "append", full)
+    monkeypatch.setattr(results._Draft, "finish", full)
     with pytest.raises(UserError, match=r"(?s)No space left.*cache="):
         decode(table, NATIVE, tmp_path)
-    assert not list(tmp_path.rglob("*.uint8"))
+    assert not list(tmp_path.rglob("data"))
 
 
-def test_what_a_kill_leaves_is_repaired(table, tmp_path):
-    path = decode(table, NATIVE, tmp_path).pixels[0].path
-    abandoned = path.with_name(".partial-0.uint8")
-    abandoned.touch()
-    path.write_bytes(b"short")
-    np.testing.assert_array_equal(
-        decode(table, NATIVE, tmp_path).pixels[0].read(slice(None))[..., 0], PICTURES
-    )
-    assert not abandoned.exists()
+def flip_a_byte(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
 
 
-@pytest.mark.parametrize("length", [0, 100])
-def test_an_empty_or_shortened_index_is_rebuilt(table, tmp_path, length):
+@pytest.mark.parametrize(
+    ("files", "damage"),
+    [
+        *((f"*/{name}", damage) for name in ("data", "keys", "sizes.json") for damage in (os.unlink, None)),
+        ("*/keys", flip_a_byte),
+        ("facts-*/data", flip_a_byte),
+    ],
+)
+def test_damaged_entries_are_rebuilt(table, tmp_path, reads, files, damage):
     before = decode(table, NATIVE, tmp_path).facts
-    (index,) = tmp_path.rglob("index.msgpack")
-    os.truncate(index, length)
-    pd.testing.assert_frame_equal(decode(table, NATIVE, tmp_path).facts, before)
-    assert index.stat().st_size > length
+    for file in (tmp_path / "medfold-cache").glob(files):
+        damage(file) if damage else os.truncate(file, file.stat().st_size // 2)
+    for _ in range(2):
+        after = decode(table, NATIVE, tmp_path)
+        np.testing.assert_array_equal(after.pixels[0].read(slice(None))[..., 0], PICTURES)
+        assert after.facts.equals(before) and len(reads) == 24
+
+
+def test_an_interrupted_pass_goes_on_from_what_it_saved(table, tmp_path, reads, monkeypatch):
+    def interrupt(done, total):
+        if done == 5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(results, "SAVE_SECONDS", -1)
+    with pytest.raises(KeyboardInterrupt):
+        decode(table, NATIVE, tmp_path, interrupt)
+    reads.clear()
+    pixels = decode(table, NATIVE, tmp_path).pixels[0]
+    np.testing.assert_array_equal(pixels.read(slice(None))[..., 0], PICTURES)
+    assert len(reads) == 7
 
 
 def test_typical_size_passes_over_odd_files(table, tmp_path):

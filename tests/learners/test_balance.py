@@ -15,6 +15,7 @@ from medfold.learners.network.batches import Batches
 from medfold.learners.network.learner import NetworkLearner
 from medfold.learners.network.model import NetworkModel
 from medfold.learners.network.module import ClassifierModule
+from medfold.store.cache.arrays import ArrayFile
 from medfold.store.folder import TrialFolder
 from medfold.tasks import Binary, Multilabel, one_of
 
@@ -28,7 +29,8 @@ def parts(tmp_path_factory):
     random, targets = np.random.default_rng(0), (np.arange(700) % 5 == 0).astype(np.int64)
     shades = random.normal(100 + 15 * targets, 15)[:, None] + random.normal(0, 2, (700, 256))
     shades.astype(np.uint8).tofile(path := tmp_path_factory.mktemp("shades") / "pixels")
-    examples = Examples(np.arange(700), Pixels(path, (16, 16, 1), np.arange(700)), targets)
+    pixels = Pixels.at([(ArrayFile(str(path), (16, 16, 1), "uint8"), row) for row in range(700)])
+    examples = Examples(np.arange(700), pixels, targets)
     return [examples.take(rows) for rows in np.split(np.arange(700), [200, 300])]
 
 

@@ -47,9 +47,9 @@ def expected(images, mask=MASK, spacing=(1, 1)):
     return [extract(image, mask, spacing, SETTINGS) for image in images]
 
 
-@pytest.mark.parametrize("rows_per_worker", [1, 16])
-def test_rows_equal_the_python_api_in_processes_or_not(cases, run, monkeypatch, rows_per_worker):
-    monkeypatch.setattr(table, "ROWS_PER_WORKER", rows_per_worker)
+@pytest.mark.parametrize("effort", [1, 10_000])
+def test_rows_equal_the_python_api_in_processes_or_not(cases, run, monkeypatch, effort):
+    monkeypatch.setattr(table, "ROW_EFFORT", effort)
     calls = []
     features, skipped = run(cases, progress=lambda *call: calls.append(call))
     assert features.iloc[:, 0].tolist() == ["c", "a", "b"]
@@ -72,7 +72,7 @@ def test_the_cache_follows_content_and_settings(cases, run, save, monkeypatch):
         patch.setattr(measure, "extract", None)
         copies = [shutil.copy(path, path.replace(".png", "-copy.png")) for path in cases["path"]]
         assert run(cases.assign(path=copies)).features.equals(first)
-        patch.setattr(table, "measure", None)
+        patch.setattr(table, "content_keys", None)
         assert run(cases).features.equals(first)
     assert not run(cases, Radiomics(bin_width=5, filters=SETTINGS.filters)).features.equals(first)
     save("0.png", PIXELS[0] // 2)

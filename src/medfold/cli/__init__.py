@@ -6,6 +6,7 @@ import sys
 import typer
 
 from medfold.cli.audit import audit
+from medfold.cli.cache import cache
 from medfold.cli.console import complain
 from medfold.cli.explain import explain
 from medfold.cli.export import export
@@ -29,7 +30,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _STUDIES = (init, train, audit, reproduce, report)
-for command in (*_STUDIES, predict, explain, export, profile, features, nodules, risk):
+for command in (*_STUDIES, predict, explain, export, profile, features, nodules, risk, cache):
     app.command()(command)
 
 

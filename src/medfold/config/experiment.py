@@ -65,7 +65,7 @@ def add_file(experiment: Experiment, file: Path, groups: Groups, including: tupl
     experiment.papers.append(_section(tree, "paper", dict, file))
     experiment.table = _section(tree, "table", dict, file)
     experiment.layers.append(layer := choices | flatten(tree))
-    if tree.keys() >= set(Config.__struct_fields__):
+    if tree.keys() >= set(Config.__struct_fields__) - {"cache_gb"}:  # which older studies lack
         experiment.recorded |= layer
     elif not file.is_relative_to(PACKAGED):
         experiment.given |= layer | sweep

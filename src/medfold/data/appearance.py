@@ -7,7 +7,7 @@ from those.
 import msgspec
 import numpy as np
 
-from medfold.data.cache import Pixels
+from medfold.data.pixels import Pixels
 
 _MOST_IMAGES, _FEWEST_GROUPS, _FOLDS, _BATCH = 1000, 10, 5, 256
 _QUANTILES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])

@@ -1,24 +1,19 @@
 """2.5D: a volume, series or clip becomes a few of its slices."""
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
-import msgspec
 import pandas as pd
 
 from medfold.config.schema.frames import Frames
-from medfold.data.cache import filling, key_of
+from medfold.data.cache import fill, keys_of
 from medfold.data.cases import Cases
-from medfold.data.parallel import map_images
 from medfold.data.rows import Row, rows_of
 from medfold.imaging.image import Image
-from medfold.imaging.read import PICTURES, Unreadable, may_be_stack
+from medfold.imaging.read import PICTURES, may_be_stack
 from medfold.imaging.slices import choose_slices
-from medfold.store.files import digest, write_bytes
-
-Chosen = list[int] | None
-"""A row's slices: empty for a picture, None for an unreadable file, which `decode` will name."""
+from medfold.store.cache.results import Results, filling
 
 
 def expand_frames(cases: Cases, frames: Frames, cache: Path) -> Cases:
@@ -29,7 +24,7 @@ def expand_frames(cases: Cases, frames: Frames, cache: Path) -> Cases:
         undecided &= table["frame"].isna()
     if not undecided.any():
         return cases
-    chosen = _choose_once(rows_of(table[undecided]), frames, cache)
+    chosen = _choose(rows_of(table[undecided]), frames, cache)
     if not any(chosen):
         return cases
 
@@ -43,30 +38,20 @@ def expand_frames(cases: Cases, frames: Frames, cache: Path) -> Cases:
     return replace(cases, table=table, unit=cases.unit or "volume")
 
 
-def _choose_once(rows: list[Row], frames: Frames, cache: Path) -> list[Chosen]:
-    path = cache / "frames" / f"{digest(key_of(rows), frames)}.json"
-    if path.exists():
-        return msgspec.json.decode(path.read_bytes(), type=list[Chosen])
-    chosen = _choose(rows, frames)
-    if None not in chosen:  # a failure may pass, as when a missing decoder is installed
-        with filling(path.parent):
-            write_bytes(path, msgspec.json.encode(chosen))
-    return chosen
+def _choose(rows: list[Row], frames: Frames, cache: Path) -> list[list[int]]:
+    """Each row's slices: none for a picture, or for an unreadable file, which `decode` will name."""
+    chosen = Results(cache, "frames", frames, keys_of(rows))
+    with filling(chosen):
+        may_be = lru_cache(None)(may_be_stack)
+        for key, row in zip(chosen.keys, rows, strict=True):
+            if key in chosen.missing and not may_be(row.path, row.member, row.item is not None):
+                chosen.add(key, [])
+    fill([chosen], partial(_slices, frames), rows)
+    return [chosen.found.get(key, []) for key in chosen.keys]
 
 
-def _choose(rows: list[Row], frames: Frames) -> list[Chosen]:
-    files = {(row.path, row.member, row.item is not None) for row in rows}
-    stacks = {file[:2] for file in files if may_be_stack(*file)}
-    candidates = [number for number, row in enumerate(rows) if row[:2] in stacks]
-    chosen: list[Chosen] = [[] for _ in rows]
-    for numbers, results in map_images(partial(_slices, frames), [rows[number] for number in candidates]):
-        for place, number in enumerate(numbers):
-            chosen[candidates[number]] = None if isinstance(results, Unreadable) else results[place]
-    return chosen
-
-
-def _slices(frames: Frames, image: Image, rows: list[Row]) -> list[Chosen]:
+def _slices(frames: Frames, image: Image, rows: list[Row]) -> list[tuple[list[int]]]:
     if not image.is_stack:
-        return [[] for _ in rows]
+        return [([],) for _ in rows]
     regions = (row.region(image) if frames.pick == "region" else None for row in rows)
-    return [choose_slices(image, frames.count, region) for region in regions]
+    return [(choose_slices(image, frames.count, region),) for region in regions]

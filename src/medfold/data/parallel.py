@@ -30,33 +30,34 @@ class ImageJob(NamedTuple):
 
 
 def map_images(
-    function: Callable[[Image, list[Row]], T], rows: Sequence[Row], row_bytes: int = 1
+    function: Callable[[Image, list[Row]], T], rows: Sequence[Row], row_bytes: int = 1, row_effort: int = 0
 ) -> Iterator[tuple[list[int], T | Unreadable]]:
     """For each image, the numbers of its rows and what `function` makes of it, in a fixed order.
 
-    `row_bytes` is the size of a row's result. Only a few batches are in memory at a time.
+    `row_bytes` is the size of a row's result, and `row_effort` the number of pictures that could be read
+    in the time that it takes. Only a few batches are in memory at a time.
     """
     from joblib import Parallel, cpu_count, delayed
 
     jobs = _jobs(rows)
     workers = max(1, min(cpu_count(), MAX_WORKERS, len(jobs)))
-    limit = min(BATCH_ROWS, BATCH_BYTES // row_bytes, len(rows) // (8 * workers))
+    limit = min(BATCH_ROWS // (1 + row_effort), BATCH_BYTES // row_bytes, len(rows) // (8 * workers))
     batches = _batches(_with_stacked_images(jobs), limit)
     # Readers change the warning filters from several threads; this puts them back.
     with (
         warnings.catch_warnings(action="ignore"),
-        Parallel(workers, _backend(jobs), max_nbytes=None) as parallel,
+        Parallel(workers, _backend(jobs, row_effort * len(rows)), max_nbytes=None) as parallel,
     ):
         while wave := list(islice(batches, 8 * workers)):
             for results in parallel(delayed(_run)(function, batch) for batch in wave):
                 yield from results
 
 
-def _backend(jobs: list[ImageJob]) -> str:
+def _backend(jobs: list[ImageJob], effort: int) -> str:
     """Threads start at once, but hold the interpreter's lock for a while for each file, above all DICOM."""
     paths = {job.rows[0].path for job in jobs}
     pictures = {path for path in paths if path.lower().endswith(PICTURES)}
-    effort = len(pictures) + sum(1000 if Path(path).is_dir() else 10 for path in paths - pictures)
+    effort += len(pictures) + sum(1000 if Path(path).is_dir() else 10 for path in paths - pictures)
     return "loky" if effort >= PROCESSES_FROM else "threading"
 
 

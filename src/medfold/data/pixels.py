@@ -1,34 +1,40 @@
 """Decode every image once, into a cache that folds, seeds, processes and later runs share."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median_low
 
-import msgspec
 import numpy as np
 import pandas as pd
+import PIL.Image
 
 from medfold.config.schema.preprocess import Preprocess
-from medfold.data.cache import Pixels, PixelWriter, count_channels, filling, key_of
-from medfold.data.parallel import map_images
-from medfold.data.render import Facts, render
-from medfold.data.rows import Row, rows_of
+from medfold.data.cache import Progress, fill, keys_of
+from medfold.data.render import Facts, View, render
+from medfold.data.rows import rows_of
+from medfold.data.spec import InputSpec
 from medfold.errors import UserError
 from medfold.imaging.prepare import THUMBNAIL
 from medfold.imaging.read import Unreadable
-from medfold.store.files import atomic, digest, write_bytes
+from medfold.store.cache.arrays import Arrays, mapped
+from medfold.store.cache.results import Results, filling
 
-__all__ = ["Decoded", "Pixels", "decode", "require_fitting_masks", "typical_size"]
-
-Progress = Callable[[int, int], None]
-View = Preprocess | None
-"""Settings to prepare the images with; None stands for the thumbnails."""
-
-INDEX = "index.msgpack"
 LISTED = 20
+
+
+class Pixels(Arrays):
+    """Prepared images, which are read as (n, height, width, channels)."""
+
+    @property
+    def spec(self) -> InputSpec:
+        file = self.files[0]
+        return InputSpec(file.shape[:-1], file.shape[-1], np.dtype(file.dtype).name)
+
+    def read_grey(self, rows: np.ndarray | slice) -> np.ndarray:
+        """A new array of shape (n, height, width)."""
+        return with_channels(self.read(rows), 1)[..., 0]
 
 
 @dataclass(frozen=True)
@@ -40,34 +46,56 @@ class Decoded:
     """One for each of the settings."""
 
 
-class Index(msgspec.Struct):
-    """The cached files hold the images in the order of reading."""
-
-    numbers: list[int]
-    """The row of the table that each image belongs to."""
-    facts: list[Facts]
-
-
 def decode(
     table: pd.DataFrame, settings: Sequence[Preprocess], cache: Path, progress: Progress | None = None
 ) -> Decoded:
     """Read what the cache lacks, in one parallel pass. One error names all files that cannot be used."""
-    rows = rows_of(table)
-    if not rows:
+    if table.empty:
         raise UserError("There are no images to read.")
-    folder = cache.absolute() / "pixels" / key_of(rows)
-    views: list[View] = [None, *settings]
-    index = _read_index(folder)
-    if index is None or _missing(folder, views, len(rows)):
-        with filling(folder):
-            index = _read_index(folder)  # another process may have filled it
-            missing = _missing(folder, views, len(rows)) if index else views
-            if index is None or missing:
-                index = _fill(folder, list(dict.fromkeys(missing)), rows, progress)
-    order = np.argsort(index.numbers)
-    facts = pd.DataFrame(index.facts).take(order).set_axis(table.index)
-    thumbnails, *pixels = (_open(folder, view, order) for view in views)
-    return Decoded(facts, thumbnails, pixels)
+    facts, squares, faults = render_missing(table, [None, *settings], cache, progress)
+    if faults:
+        raise UserError(_list_faults(list(faults.values())))
+    thumbnails, *pixels = (as_pixels(squares[view]) for view in [None, *settings])
+    return Decoded(pd.DataFrame(facts.values(), table.index, Facts._fields), thumbnails, pixels)
+
+
+def render_missing(
+    table: pd.DataFrame, views: Sequence[View], cache: Path, progress: Progress | None
+) -> tuple[Results, dict[View, Results], dict[int, str]]:
+    """The images' facts, their squares for each view, and why some rows have neither."""
+    rows = rows_of(table)
+    keys = keys_of(rows)
+    facts = Results(cache, "facts", None, keys)
+    squares = {view: Results(cache, "pixels", view, keys) for view in views}
+    lacking = {view: results for view, results in squares.items() if results.missing}
+    row_bytes = 1 + sum(3 * side_of(view) ** 2 for view in lacking)
+    function = partial(render, list(lacking))
+    return facts, squares, fill([facts, *lacking.values()], function, rows, progress, row_bytes=row_bytes)
+
+
+def as_pixels(squares: Results, channels: int | None = None) -> Pixels:
+    """By default with one channel if every image is grey, else three. Others are converted once."""
+    pixels = Pixels.at(squares.values())
+    channels = channels or max(file.shape[-1] for file in pixels.files)
+    if all(file.shape[-1] == channels for file in pixels.files):
+        return pixels
+    others = [key for key in squares.keys if squares.found[key][0].shape[-1] != channels]
+    converted = Results(squares.cache, "pixels", [squares.name, channels], others)
+    with filling(converted):
+        for key in filter(converted.missing.__contains__, others):
+            file, row = squares.found[key]
+            converted.add(key, with_channels(mapped(file)[row], channels))
+    return Pixels.at([converted.found.get(key) or squares.found[key] for key in squares.keys])
+
+
+def with_channels(images: np.ndarray, channels: int) -> np.ndarray:
+    """Grey as colour, or colour as grey. The channels are the last axis."""
+    if images.shape[-1] == channels:
+        return images
+    if channels == 3:
+        return images.repeat(3, axis=-1)
+    stacked = PIL.Image.fromarray(images.reshape(-1, *images.shape[-2:]))
+    return np.array(stacked.convert("L")).reshape(*images.shape[:-1], 1)
 
 
 def require_fitting_masks(facts: pd.DataFrame) -> None:
@@ -91,55 +119,10 @@ def typical_size(table: pd.DataFrame) -> int:
     return median_low(sides.values() or [THUMBNAIL])
 
 
-def _file(folder: Path, view: View) -> Path:
-    return folder / f"{digest(view) if view else 'thumbnails'}.uint8"
-
-
-def _size(view: View) -> int:
+def side_of(view: View) -> int:
     size = view.size if view else THUMBNAIL
     assert size is not None, "preprocess.size is chosen before decoding"
     return size
-
-
-def _read_index(folder: Path) -> Index | None:
-    """None if it is absent or cut short, as after a power cut."""
-    try:
-        return msgspec.msgpack.decode((folder / INDEX).read_bytes(), type=Index)
-    except (OSError, msgspec.DecodeError):
-        return None
-
-
-def _missing(folder: Path, views: list[View], count: int) -> list[View]:
-    return [view for view in views if not count_channels(_file(folder, view), count, _size(view))]
-
-
-def _open(folder: Path, view: View, order: np.ndarray) -> Pixels:
-    path, size = _file(folder, view), _size(view)
-    return Pixels(path, (size, size, path.stat().st_size // (len(order) * size**2)), order)
-
-
-def _fill(folder: Path, views: list[View], rows: list[Row], progress: Progress | None) -> Index:
-    index, faults, done = Index([], []), [], 0
-    row_bytes = sum(3 * _size(view) ** 2 for view in views)
-    with ExitStack() as stack:
-        paths = [stack.enter_context(atomic(_file(folder, view))) for view in views]
-        writers = [stack.enter_context(closing(PixelWriter(path))) for path in paths]
-        for numbers, results in map_images(partial(render, views), rows, row_bytes):
-            if isinstance(results, Unreadable):
-                faults.append(str(results))
-            elif not faults:
-                index.numbers += numbers
-                for facts, squares in results:
-                    index.facts.append(facts)
-                    for writer, square in zip(writers, squares, strict=True):
-                        writer.append(square)
-            done += len(numbers)
-            if progress:
-                progress(done, len(rows))
-        if faults:
-            raise UserError(_list_faults(faults))
-    write_bytes(folder / INDEX, msgspec.msgpack.encode(index))
-    return index
 
 
 def _list_faults(faults: list[str]) -> str:

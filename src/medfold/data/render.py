@@ -14,6 +14,9 @@ from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare, thumbnails
 from medfold.imaging.read import Unreadable, read_image
 
+View = Preprocess | None
+"""Settings to prepare the images with; None stands for the thumbnails."""
+
 
 class Facts(NamedTuple):
     digest: str
@@ -30,13 +33,8 @@ class Facts(NamedTuple):
     format: str
 
 
-class Rendered(NamedTuple):
-    facts: Facts
-    squares: Sequence[np.ndarray]
-
-
-def render(views: Sequence[Preprocess | None], image: Image, rows: list[Row]) -> list[Rendered]:
-    """Each row's facts, and a square for each view; the view None is the thumbnail."""
+def render(views: Sequence[View], image: Image, rows: list[Row]) -> list[tuple]:
+    """Each row's facts, followed by a square (height, width, channels) for each view."""
     slices, rendered = image.slices(image.array), []
     height, width = slices.shape[1:3]
     header = _hash_header(image)
@@ -47,7 +45,7 @@ def render(views: Sequence[Preprocess | None], image: Image, rows: list[Row]) ->
         columns = [prepare(image, v, frames, region) if v else thumbnails(image, frames) for v in views]
         for frame, *squares in zip(frames, *columns, strict=True):
             facts = Facts(_hash(slices[frame]), header, *mask, width, height, image.format)
-            rendered.append(Rendered(facts, squares))
+            rendered.append((facts, *map(np.atleast_3d, squares)))
     return rendered
 
 

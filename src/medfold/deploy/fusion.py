@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
@@ -15,12 +13,12 @@ from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.radiomics import Radiomics
 from medfold.data.appearance import describe
 from medfold.data.cases import text_column
+from medfold.data.new_images import read_pixels
 from medfold.data.parallel import map_images
 from medfold.data.pixels import Pixels
 from medfold.data.rows import Row, rows_of
 from medfold.data.text import key
 from medfold.deploy.networks import Scored, card_of, intact
-from medfold.deploy.pixels import read_pixels
 from medfold.errors import UserError, first_few
 from medfold.imaging.image import Image
 from medfold.imaging.read import Unreadable
@@ -30,6 +28,7 @@ from medfold.learners.fusion.inputs import FusionInputs
 from medfold.learners.fusion.model import FusionModel
 from medfold.learners.network.model import ModelCard
 from medfold.observer import Observer
+from medfold.store.cache.limit import temporary_cache
 from medfold.store.folder import TrialFolder
 
 _NO_REGION = "This model needs a mask that marks something, in a table's column or as NAME_mask.png."
@@ -50,7 +49,7 @@ def score_fusion(trials: list[TrialFolder], cases: pd.DataFrame, observer: Obser
         log_odds[:, usable] = [model.predict(inputs) for model, inputs in pairs]
     if not _read_images(models, cases):
         return Scored(log_odds, faults, None)
-    with read_pixels(cases, None, observer) as (_, thumbnails, _):
+    with read_pixels(cases, None, 1, observer) as (_, thumbnails, _):
         return Scored(log_odds, faults, describe(thumbnails))
 
 
@@ -89,7 +88,7 @@ def with_inputs(
 ) -> Iterator[tuple[FusionModel, FusionInputs]]:
     """Each model with its inputs. Images are measured once, in a folder that is gone afterwards."""
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+        folder = stack.enter_context(temporary_cache())
 
         @cache
         def measured(fusion: Fusion, radiomics: Radiomics, unit: str | None) -> FusionInputs:
@@ -98,7 +97,9 @@ def with_inputs(
 
         @cache
         def pixels(network: ModelCard) -> Pixels:
-            found, _, faults = stack.enter_context(read_pixels(cases, network, observer))
+            found, _, faults = stack.enter_context(
+                read_pixels(cases, network.preprocess, network.channels, observer)
+            )
             if faults:
                 raise UserError(f"These files cannot be used: {first_few(dict.fromkeys(faults.values()))}")
             return found

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -23,6 +22,7 @@ from medfold.data.text import column_key
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.observer import Observer
+from medfold.store.cache.limit import temporary_cache
 from medfold.study.fusion_data import keeping_clinical
 
 _IMAGE_COLUMNS = ("image", "path", "file", "filename", "image index", "id")
@@ -55,9 +55,9 @@ def read_inputs(
             table = pd.DataFrame({"id": [path.as_posix()], "path": [str(path.absolute())]})
         tables.append(table)
     table = _with_patients(pd.concat(tables, ignore_index=True), pattern, trained)
-    with TemporaryDirectory() as cache:
+    with temporary_cache() as cache:
         cases = Cases("", table, trained.task, unit="unit")  # Named, or volumes would fill that column.
-        table = expand_frames(cases, dataset.frames, Path(cache)).table
+        table = expand_frames(cases, dataset.frames, cache).table
     if "volume" in table:
         table["volume"] = table["volume"].where(table["frame"].notna())
     return table

@@ -14,16 +14,16 @@ from safetensors import SafetensorError
 from medfold.config.schema.root import Config
 from medfold.config.schema.training import Train
 from medfold.data.appearance import describe
+from medfold.data.new_images import read_pixels
 from medfold.data.sources.registry import read_cases
-from medfold.deploy.pixels import read_pixels
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
 from medfold.evaluation.arrays import sigmoid
 from medfold.learners.network.hardware import choose_accelerator
 from medfold.learners.network.model import ModelCard, NetworkModel
 from medfold.observer import Observer
+from medfold.store.cache.limit import cache_folder
 from medfold.store.folder import TrialFolder
-from medfold.study.prepare import cache_folder
 
 _IMAGES_PER_STEP = 256
 _CHECKED_CASES = 8
@@ -60,7 +60,7 @@ def score_networks(trials: list[TrialFolder], cases: pd.DataFrame, observer: Obs
     errors: dict[int, str] = {}
     done = 0
     for preprocess, card in {card.preprocess: card for card in cards}.items():
-        with read_pixels(cases, card, observer) as (pixels, thumbnails, faults):
+        with read_pixels(cases, preprocess, card.channels, observer) as (pixels, thumbnails, faults):
             errors |= faults
             descriptions = describe(thumbnails)
             for number in (n for n, other in enumerate(cards) if other.preprocess == preprocess):

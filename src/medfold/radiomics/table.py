@@ -1,7 +1,6 @@
 """Radiomics features for a table of cases: in parallel, and cached by content."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,19 +8,17 @@ import numpy as np
 import pandas as pd
 
 from medfold.config.schema.radiomics import Radiomics
-from medfold.data.cache import filling, key_of
-from medfold.data.parallel import MAX_WORKERS
-from medfold.data.rows import Row, rows_of
+from medfold.data.cache import Progress, fill, keys_of
+from medfold.data.rows import rows_of
 from medfold.errors import UserError, first_few
-from medfold.imaging.read import Unreadable
 from medfold.radiomics.extraction import extract
-from medfold.radiomics.measure import Result, ResultCache, measure
-from medfold.store.files import digest
+from medfold.radiomics.measure import Result, content_keys, measure
+from medfold.store.cache.results import Results, filling
 
 VERSION = 1
-"""Rises whenever the same pixels and settings would give other features."""
-ROWS_PER_WORKER = 16
-"""With fewer, starting a process costs more than it saves."""
+"""Rises whenever the same pixels and settings would give other features. Trials depend on it too."""
+ROW_EFFORT = 100
+"""Measuring a region takes about as long as reading this many pictures."""
 
 
 class FeatureTable(NamedTuple):
@@ -35,7 +32,7 @@ def feature_table(
     table: pd.DataFrame,
     settings: Radiomics,
     cache: Path,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     *,
     mask_column: str = "mask",
     perturb_seed: int | None = None,
@@ -51,52 +48,29 @@ def feature_table(
             "Name the label table's column of mask files with dataset.columns.mask=NAME."
         )
     rows = rows_of(table.assign(mask=table[mask_column]))
-    results = ResultCache(cache.absolute() / "radiomics" / digest(VERSION, settings))
-    # A result is also filed under its files' stamps, so that a second run reads no image.
-    keys = {row: digest(key_of([row]), perturb_seed) for row in rows if row.mask}
-    with filling(results.folder):
-        names = _names(settings, results)
-        found = {row: result for row, key in keys.items() if (result := results.get(key))}
-        missing = [row for row in keys if row not in found]
-        for row, result in _measure_all(missing, settings, perturb_seed, results):
-            results.put(keys[row], result)
-            found[row] = result
-            if progress:
-                progress(len(found), len(keys))
-    return _assemble(
-        {id: found.get(row, "no mask") for id, row in zip(table["id"], rows, strict=True)}, names
-    )
+    masked = [row for row in rows if row.mask]
+    # Features are found by content, and the content by the files' stamps, so a second run reads no image.
+    contents = Results(cache, "radiomics", "contents", keys_of(masked))
+    _require_sound(fill([contents], content_keys, masked))
+    results = Results(cache, "radiomics", [VERSION, settings, perturb_seed], contents.values())
+    function = partial(measure, settings, perturb_seed)
+    _require_sound(fill([results], function, masked, progress, row_effort=ROW_EFFORT))
+    found = dict(zip(masked, results.values(), strict=True))
+    by_id = {id: found.get(row, "no mask") for id, row in zip(table["id"], rows, strict=True)}
+    return _assemble(by_id, _names(settings, cache))
 
 
-def _names(settings: Radiomics, results: ResultCache) -> list[str]:
-    if not isinstance(names := results.get("names"), str):
-        names = " ".join(extract(np.zeros((2, 2)), np.ones((2, 2)), settings=settings))
-        results.put("names", names)
-    return names.split()
+def _names(settings: Radiomics, cache: Path) -> list[str]:
+    names = Results(cache, "radiomics", [VERSION, settings], [b"names"])
+    with filling(names):
+        if names.missing:
+            names.add(b"names", list(extract(np.zeros((2, 2)), np.ones((2, 2)), settings=settings)))
+    return names.values()[0]
 
 
-def _measure_all(
-    rows: list[Row], settings: Radiomics, perturb_seed: int | None, results: ResultCache
-) -> Iterator[tuple[Row, Result]]:
-    from joblib import Parallel, cpu_count, delayed
-
-    by_image = defaultdict(list)
-    for row in rows:
-        by_image[row.path, row.member, row.item].append(row)
-    workers = max(1, min(cpu_count(), MAX_WORKERS, len(by_image), len(rows) // ROWS_PER_WORKER))
-    jobs = (delayed(measure)(group, settings, perturb_seed, results) for group in by_image.values())
-    faults = []
-    for measured, group in zip(
-        Parallel(workers, return_as="generator")(jobs), by_image.values(), strict=True
-    ):
-        if isinstance(measured, Unreadable):
-            faults.append(f"\n  {measured}")
-            continue
-        for row, (content_key, result) in zip(group, measured, strict=True):
-            results.put(content_key, result)
-            yield row, result
-    if faults:
-        raise UserError(f"Cannot compute radiomics features from:{first_few(faults)}")
+def _require_sound(faults: dict[int, str]) -> None:
+    if lines := [f"\n  {fault}" for fault in dict.fromkeys(faults.values())]:
+        raise UserError(f"Cannot compute radiomics features from:{first_few(lines)}")
 
 
 def _assemble(results: dict[str, Result], names: list[str]) -> FeatureTable:

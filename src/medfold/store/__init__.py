@@ -1,1 +1,1 @@
-"""The output folder: atomic writes, locks and the format version."""
+"""The output folder and the cache: atomic writes, locks and the format version."""

@@ -9,17 +9,19 @@ from medfold.config.schema.root import Config
 from medfold.errors import UserError, first_few
 from medfold.observer import Observer
 from medfold.radiomics.table import feature_table
+from medfold.store.cache.limit import using_cache
 from medfold.store.csv import write_csv
 from medfold.store.files import digest
 from medfold.store.publish import publish
-from medfold.study.prepare import cache_folder, load_cases
+from medfold.study.prepare import load_cases
 from medfold.study.trials import slug
 
 
 def run_features(config: Config, observer: Observer) -> pd.DataFrame:
-    cases = load_cases(config, observer)
-    progress = partial(observer.progress, "Measuring regions")
-    features, skipped = feature_table(cases.table, config.radiomics, cache_folder(config), progress)
+    with using_cache(config) as cache:
+        cases = load_cases(config, observer)
+        progress = partial(observer.progress, "Measuring regions")
+        features, skipped = feature_table(cases.table, config.radiomics, cache, progress)
     named = first_few(f"{id} ({reason})" for id, reason in skipped.items())
     if features.empty:
         raise UserError(f"No image has a region to measure: {named}. Check dataset.columns.mask.")

@@ -64,7 +64,7 @@ class FrozenBackbone(Job):
         from medfold.learners.network.fitting import build_model
 
         torch.manual_seed(0)  # The head is never used, but it is in the file whose hash names the embeddings.
-        build_model(self.recipe, self.task, channels=self.pixels.shape[2]).save(self.folder)
+        build_model(self.recipe, self.task, channels=self.pixels.spec.channels).save(self.folder)
         embed(self.folder, self.pixels, self.cache, self.recipe.train)
         return TrialRecord("done")
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import platformdirs
 
 from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.root import Config, Recipe
@@ -18,6 +17,7 @@ from medfold.data.sources.registry import read_cases
 from medfold.imaging.wavelet import check_wavelet
 from medfold.learners.base import Examples
 from medfold.observer import Observer
+from medfold.store.cache.limit import cache_folder
 from medfold.store.files import digest
 from medfold.study.fusion_data import FeatureRequest, Features, keeping_clinical, load_features
 
@@ -75,12 +75,6 @@ class Prepared:
     @cached_property
     def _targets(self) -> np.ndarray:
         return self.cohort.task.targets(self.cohort.table)
-
-
-def cache_folder(config: Config) -> Path:
-    return (
-        Path(config.cache).expanduser().resolve() if config.cache else platformdirs.user_cache_path("medfold")
-    )
 
 
 def load_cases(config: Config, observer: Observer, variants: Iterable[Recipe] = ()) -> Cases:

@@ -8,6 +8,7 @@ from medfold.config.request import Request
 from medfold.errors import import_extra
 from medfold.learners.network.learner import NetworkLearner, Resources
 from medfold.observer import Observer
+from medfold.store.cache.limit import trim, using_cache
 from medfold.study.collect import collect
 from medfold.study.job import Job
 from medfold.study.launch.local import require_memory, run_locally
@@ -25,7 +26,7 @@ _WITHOUT_A_NETWORK = Resources(memory_bytes=5 * 10**8, gpus_here=0)
 
 def run_study(request: Request, command: str, observer: Observer) -> Study:
     _require_extras(request)
-    with ExitStack() as stack:
+    with using_cache(request.config) as cache, ExitStack() as stack:
         worker = Worker(uses_torch=bool(request.network_stages))
         stack.callback(worker.stop)
         request, data = settle_request(request, observer)
@@ -38,6 +39,7 @@ def run_study(request: Request, command: str, observer: Observer) -> Study:
         if request.config.launcher.name == "local":
             require_memory(needs)
         plan = reserve_output(request, data, command)
+        trim(cache, request.config.cache_gb)
         for control in plan.controls:
             control.run()
         if not all(job.done for job in plan.jobs):

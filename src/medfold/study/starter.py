@@ -17,8 +17,9 @@ from medfold.data.sources.layout import MOST_CLASSES
 from medfold.data.text import column_key
 from medfold.errors import UserError, first_few
 from medfold.observer import Observer
+from medfold.store.cache.limit import cache_folder
 from medfold.store.files import write_text
-from medfold.study.prepare import cache_folder, load_cases
+from medfold.study.prepare import load_cases
 
 _MODELS = """
 # The models to compare. They share the same splits.

@@ -114,7 +114,9 @@ class TrialMaker:
     def _frozen(self, recipe: Recipe, inputs: FusionInputs) -> Job:
         assert inputs.pixels is not None
         settings = identity(Recipe(preprocess=recipe.preprocess, model=recipe.model))
-        content = digest(ALGORITHM_VERSION, settings, inputs.pixels.shape)
+        content = digest(
+            ALGORITHM_VERSION, settings, (*inputs.pixels.spec.shape, inputs.pixels.spec.channels)
+        )
         folder = self.study.trial(f"{slug(str(recipe.model.backbone))}-frozen-{content}")
         return FrozenBackbone(folder, recipe, self.task, inputs.pixels, inputs.cache)
 

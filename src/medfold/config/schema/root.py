@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from medfold.config.schema.base import Index, Section
+from medfold.config.schema.base import Index, NonNegative, Section
 from medfold.config.schema.dataset import Dataset
 from medfold.config.schema.evaluation import Evaluation
 from medfold.config.schema.fusion import Fusion
@@ -63,7 +63,9 @@ class Config(Recipe, frozen=True):
     output: str | None = None
     """The study's folder; by default one under `outputs/`, named from the data and the settings."""
     cache: str | None = None
-    """The folder of decoded pixels; by default the user's cache folder."""
+    """The folder for decoded pixels, features and downloads; by default the user's cache folder."""
+    cache_gb: NonNegative = 50
+    """The cache's size limit. What was used least recently goes first, but nothing that a study needs."""
 
     def __post_init__(self) -> None:
         if self.seeds is not None and not 0 < len(set(self.seeds)) == len(self.seeds):

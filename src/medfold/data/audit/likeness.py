@@ -103,7 +103,7 @@ def _differ_by_noise(thumbnails: Pixels, pairs: np.ndarray) -> np.ndarray:
     for start in range(0, len(pairs), _BATCH):
         first, second = (_standardise(thumbnails.read_grey(rows)) for rows in pairs[start : start + _BATCH].T)
         difference = first - second * np.vecdot(first, second)[:, None]
-        smooth = blurred(difference.reshape(-1, *thumbnails.shape[:2]), 4, 16)
+        smooth = blurred(difference.reshape(-1, *thumbnails.spec.shape), 4, 16)
         noise[start : start + _BATCH] = np.abs(smooth).mean((1, 2)) <= _NOISE * np.abs(difference).mean(1)
     return noise
 

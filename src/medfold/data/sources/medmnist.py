@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from medfold.config.schema.dataset import Dataset
-from medfold.data.cache import filling
 from medfold.data.cases import Cases
 from medfold.errors import UserError, first_few, suggest
 from medfold.imaging.read import reading
-from medfold.store.files import atomic
+from medfold.store.cache.entries import cached_folders, new_entry
 from medfold.tasks import Multilabel, Task, one_of
 
 PARTS = ("train", "val", "test")
@@ -33,7 +32,7 @@ def read_medmnist(dataset: Dataset, cache: Path) -> Cases:
     if dataset.root:
         path = _find(name, dataset.size, Path(dataset.root).expanduser().absolute())
     else:
-        path = _download(name, dataset.size or 28, info, cache.absolute() / "medmnist")
+        path = _download(name, dataset.size or 28, info, cache)
     task = _task(info)
     with reading(str(path)), np.load(path) as arrays:
         parts = [_part(path, part, arrays[f"{part}_labels"], task) for part in PARTS]
@@ -63,25 +62,22 @@ def _find(name: str, size: int | None, root: Path) -> Path:
     raise UserError(f"There is no {files[size].name} in {root}.\n{fix}")
 
 
-def _download(name: str, size: int, info: Info, folder: Path) -> Path:
-    path = folder / f"{name}{_flag(size)}.npz"
-    if path.exists():
-        return path
+def _download(name: str, size: int, info: Info, cache: Path) -> Path:
+    file, url, checksum = f"{name}{_flag(size)}.npz", info[f"url{_flag(size)}"], info[f"MD5{_flag(size)}"]
 
-    from torchvision.datasets.utils import download_url
+    def fetch(folders: dict[int, Path]) -> None:
+        from torchvision.datasets.utils import download_url
 
-    url = info[f"url{_flag(size)}"]
-    with filling(folder):
-        if not path.exists():  # another process may have fetched it
-            try:
-                with atomic(path) as partial:
-                    download_url(url, folder, partial.name, info[f"MD5{_flag(size)}"])
-            except Exception as error:
-                raise UserError(
-                    f"Could not download {path.name}: {error}\n"
-                    f"Fetch it from {url} and set dataset.root to its folder."
-                ) from error
-    return path
+        try:
+            for folder in folders.values():
+                with new_entry(folder):
+                    download_url(url, folder, file, checksum)
+        except Exception as error:
+            raise UserError(
+                f"Could not download {file}: {error}\nFetch it from {url} and set dataset.root to its folder."
+            ) from error
+
+    return cached_folders(cache, "medmnist", [checksum], fetch)[0] / file
 
 
 def _task(info: Info) -> Task:

@@ -5,10 +5,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from medfold.config.schema.dataset import SCAN_SOURCES, Dataset, External, Source
+from medfold.data.cache import Progress
 from medfold.data.cases import Cases
 from medfold.data.classes import choose_classes, settle_task
 from medfold.data.frames import expand_frames
-from medfold.data.pixels import Progress
 from medfold.data.sources.chexpert import read_chexpert
 from medfold.data.sources.external import add_external
 from medfold.data.sources.features import read_features

@@ -12,12 +12,12 @@ import torch
 from medfold.config.schema.preprocess import Preprocess
 from medfold.data.cases import text_column
 from medfold.data.parallel import map_images
+from medfold.data.pixels import with_channels
 from medfold.data.rows import Row, rows_of
 from medfold.deploy.explain.gradcam import grad_cam, scaled
 from medfold.deploy.explain.overlap import measure_overlap
 from medfold.deploy.explain.sheets import Panel, write_sheets
 from medfold.deploy.networks import card_of, load_network, study_cases
-from medfold.deploy.pixels import with_channels
 from medfold.deploy.trained import Trained
 from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare
@@ -72,7 +72,7 @@ def _panels(models: list[NetworkModel], cases: pd.DataFrame) -> Iterator[tuple[i
         yield from ((number, view) for number, view in batch if isinstance(view, Unreadable))
         read = {number: view for number, view in batch if not isinstance(view, Unreadable)}
         if read:
-            pixels = np.stack([np.atleast_3d(square) for square, _ in read.values()])
+            pixels = np.stack([square for square, _ in read.values()])
             inputs = prepare_inputs({PIXELS: pixels}, device)
             wanted = torch.tensor(classes[list(read)].tolist(), device=device)
             maps = [grad_cam(model.network, inputs, wanted, card.task) for model in models]
@@ -96,5 +96,6 @@ def _views(card: ModelCard, image: Image, rows: list[Row]) -> list[View]:
             mask = Image(region * np.uint8(255), "mask", spacing=image.spacing, geometry=image.geometry)
             cover = prepare(mask, placing, frames, region)[0]
             outline = cover > cover.max() / 2 if cover.any() else None
-        views.append((with_channels(prepare(image, settings, frames, region)[0], card.channels), outline))
+        square = np.atleast_3d(prepare(image, settings, frames, region)[0])
+        views.append((with_channels(square, card.channels), outline))
     return views

@@ -9,9 +9,9 @@ import numpy as np
 import onnx
 import pandas as pd
 
+from medfold.data.new_images import read_pixels
 from medfold.deploy.export.graph import open_session, quiet, runtime
 from medfold.deploy.networks import card_of
-from medfold.deploy.pixels import read_pixels
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
 from medfold.models.inputs import PIXELS, prepare_inputs
@@ -66,7 +66,8 @@ def loss_table(loss: pd.DataFrame) -> Table:
 
 
 def _batches(member: Trained, cases: pd.DataFrame) -> Iterator[dict[str, np.ndarray]]:
-    with read_pixels(cases, card_of(member.trials[0]), Observer()) as (pixels, _, faults):
+    card = card_of(member.trials[0])
+    with read_pixels(cases, card.preprocess, card.channels, Observer()) as (pixels, _, faults):
         if faults:
             raise UserError(f"int8 needs the study's own images, but {first_few(faults.values(), 2)}")
         for start in range(0, len(pixels), _BATCH):

@@ -1,17 +1,19 @@
 """A network's pooled features as a block. They are computed once for the same weights and pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from medfold.config.schema.training import Train
-from medfold.data.cache import filling
+from medfold.data.cache import key_of
 from medfold.data.pixels import Pixels
 from medfold.learners.fusion.inputs import FusionInputs
-from medfold.store.files import atomic, digest, file_digest
+from medfold.store.cache.arrays import Arrays
+from medfold.store.cache.results import Results, filling
+from medfold.store.files import file_digest
 from medfold.store.folder import TrialFolder
 
 
@@ -40,16 +42,16 @@ def embedding_block(inputs: FusionInputs, embedders: Sequence[Embedder], hardwar
 
 
 def embed(network: TrialFolder, pixels: Pixels, cache: Path, hardware: Train) -> np.ndarray:
-    """The cache holds a row for each image in the file of pixels, so that all folds find theirs."""
-    files = network.path / "weights.safetensors", network.path / "model.json", pixels.path
-    stored = cache / "embeddings" / digest(*map(file_digest, files)) / "embeddings.npy"
-    if not stored.exists():
-        with filling(stored.parent):
-            if not stored.exists():  # Another process may have been first.
-                count = pixels.path.stat().st_size // np.prod(pixels.shape)
-                with atomic(stored) as temporary:
-                    np.save(temporary, _compute(network, replace(pixels, rows=np.arange(count)), hardware))
-    return np.load(stored, mmap_mode="r")[pixels.rows]
+    """An image's key is a hash of its prepared pixels, so all folds and later studies find it."""
+    weights = [file_digest(network.path / name) for name in ("weights.safetensors", "model.json")]
+    keys = [key_of(pixels.read(slice(row, row + 1)).tobytes()) for row in range(len(pixels))]
+    results = Results(cache, "embeddings", weights, keys)
+    with filling(results):
+        if rows := [row for row, key in enumerate(keys) if key in results.missing]:
+            computed = _compute(network, pixels.take(np.array(rows)), hardware)
+            for row, embedding in zip(rows, computed, strict=True):
+                results.add(keys[row], embedding)
+    return Arrays.at(results.values()).read(slice(None))
 
 
 def _compute(folder: TrialFolder, pixels: Pixels, hardware: Train) -> np.ndarray:

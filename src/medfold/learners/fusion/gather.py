@@ -8,8 +8,8 @@ import pandas as pd
 
 from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.radiomics import Radiomics
+from medfold.data.cache import Progress
 from medfold.data.cases import is_external, text_column
-from medfold.data.pixels import Progress
 from medfold.data.text import key
 from medfold.errors import UserError, first_few, suggest
 from medfold.learners.fusion.columns import clinical_block, ready_made_block

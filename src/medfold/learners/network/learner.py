@@ -45,7 +45,7 @@ class NetworkLearner:
         from medfold.models.cost import measure_cost
 
         assert self.recipe.train.batch_size is not None
-        channels, batch = images.shape[2], min(self.recipe.train.batch_size, len(images))
+        channels, batch = images.spec.channels, min(self.recipe.train.batch_size, len(images))
         model = build_model(self.recipe, self.task, channels)
         cost = measure_cost(model.network)
         # PyTorch itself; weights, gradients, optimizer and checkpoint; about four floats per layer output.

@@ -5,16 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from medfold.data.cache import filling
 from medfold.errors import UserError
 from medfold.nodules.phantom import Chest, make_chest
 from medfold.nodules.source.scans import ScanFile
 from medfold.nodules.volume import COORDINATES
+from medfold.store.cache.entries import cached_folders, new_entry
 from medfold.store.csv import read_csv, write_csv
-from medfold.store.files import atomic
 
-VERSION = 1
-"""Names the scans' folder; it rises whenever the drawing changes."""
 MAX_SCANS = 1000
 
 
@@ -28,22 +25,23 @@ def write_chests(count: int, cache: Path) -> tuple[list[ScanFile], pd.DataFrame]
     """The first scans and their annotations. The cache keeps them."""
     if not 1 <= count <= MAX_SCANS:
         raise UserError(f"dataset.patients must be between 1 and {MAX_SCANS:,}.")
-    folder = cache.absolute() / f"chests-{VERSION}"
-    scans = [ScanFile(f"chest{number:04d}", folder / f"chest{number:04d}.mha") for number in range(count)]
-    for number, scan in enumerate(scans):
-        if not scan.path.exists():
-            with filling(folder):
-                if not scan.path.exists():  # another process may have drawn it
-                    _write(draw_chest(number), scan)
+    folders = cached_folders(cache, "chest_phantom", range(count), _write)
+    scans = [_scan(number, folder) for number, folder in enumerate(folders)]
     numbers = {*COORDINATES, "diameter_mm"}.__contains__
-    return scans, pd.concat([read_csv(scan.path.with_suffix(".csv"), numbers) for scan in scans])
+    return scans, pd.concat([read_csv(folder / "nodules.csv", numbers) for folder in folders])
 
 
-def _write(chest: Chest, scan: ScanFile) -> None:
+def _scan(number: int, folder: Path) -> ScanFile:
+    return ScanFile(f"chest{number:04d}", folder / f"chest{number:04d}.mha")
+
+
+def _write(folders: dict[int, Path]) -> None:
     import SimpleITK as sitk
 
-    write_csv(scan.path.with_suffix(".csv"), chest.nodules.assign(seriesuid=scan.seriesuid))
-    image = sitk.GetImageFromArray(chest.scan.values)
-    image.SetSpacing(chest.scan.spacing[::-1])
-    with atomic(scan.path) as temporary:
-        sitk.WriteImage(image, temporary)
+    for number, folder in folders.items():
+        chest, scan = draw_chest(number), _scan(number, folder)
+        image = sitk.GetImageFromArray(chest.scan.values)
+        image.SetSpacing(chest.scan.spacing[::-1])
+        with new_entry(folder):
+            write_csv(folder / "nodules.csv", chest.nodules.assign(seriesuid=scan.seriesuid))
+            sitk.WriteImage(image, scan.path)

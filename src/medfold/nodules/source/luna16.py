@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from medfold.config.schema.dataset import Dataset
+from medfold.data.cache import Progress
 from medfold.data.cases import SUBSET, Cases
-from medfold.data.pixels import Progress
 from medfold.data.sources.files import image_folder
 from medfold.data.sources.phantom import CAVEAT
 from medfold.errors import UserError

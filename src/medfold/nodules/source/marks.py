@@ -1,26 +1,21 @@
 """Each scan's marks and their patches, found once and cached."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from medfold.data.cache import filling
-from medfold.data.pixels import Progress
+from medfold.data.cache import Progress, state_of
 from medfold.errors import UserError, first_few
-from medfold.imaging.read import files_of
 from medfold.nodules.detect import detect, standardise
 from medfold.nodules.patches import content_key, cut_patches
 from medfold.nodules.source.scans import ScanFile
 from medfold.nodules.stages import DEFAULT_STAGES, Stages
 from medfold.nodules.volume import COORDINATES
-from medfold.store.files import atomic, digest
-from medfold.store.stamp import stamp
+from medfold.store.cache.entries import cached_folders, new_entry
 
-VERSION = 1
-"""Rises whenever the same scan would give other marks or patches."""
 MAX_WORKERS = 8  # each holds a whole scan several times over
 SCANS_PER_WORKER = 8
 _COLUMNS = [*COORDINATES, "probability"]
@@ -36,52 +31,38 @@ def cached_marks(
 
     An id is `seriesuid/content/number`, so that a study can tell its own scans under any name.
     """
-    folder = cache.absolute() / f"candidates-{VERSION}"
-    jobs = [_Job(scan, stages) for scan in scans]
-    files = {folder / f"{job.key}.npz": job for job in jobs}
-    if not all(file.exists() for file in files):
-        with filling(folder):
-            _fill({file: job for file, job in files.items() if not file.exists()}, progress)
-    return pd.concat([_rows(file, job.scan) for file, job in files.items()], ignore_index=True)
+    keys = [(str(scan.path), scan.seriesuid, state_of(str(scan.path)), stages) for scan in scans]
+    folders = cached_folders(cache, "marks", keys, partial(_search_all, scans, stages, progress))
+    return pd.concat(map(_rows, folders, scans), ignore_index=True)
 
 
-@dataclass(frozen=True)
-class _Job:
-    scan: ScanFile
-    stages: Stages
-
-    @property
-    def key(self) -> str:
-        path = str(self.scan.path)
-        return digest(path, self.scan.seriesuid, [stamp(file) for file in files_of(path)], self.stages)
-
-    def write(self, file: Path) -> str | None:
-        """Returns what is wrong with the scan, if anything."""
-        try:
-            volume = self.scan.read()
-            marks = detect(volume, self.stages).marks()
-            volume = standardise(volume)
-        except UserError as error:
-            return self.scan.blame(error)
-        numbers = marks[_COLUMNS].to_numpy(float)
-        with atomic(file) as temporary:
-            np.savez(
-                temporary, patches=cut_patches(volume, marks), marks=numbers, content=content_key(volume)
-            )
-        return None
+def _search(scan: ScanFile, stages: Stages, folder: Path) -> str | None:
+    """Returns what is wrong with the scan, if anything."""
+    try:
+        volume = scan.read()
+        marks = detect(volume, stages).marks()
+        volume = standardise(volume)
+    except UserError as error:
+        return scan.blame(error)
+    numbers, patches = marks[_COLUMNS].to_numpy(float), cut_patches(volume, marks)
+    with new_entry(folder):
+        np.savez(folder / "marks.npz", patches=patches, marks=numbers, content=content_key(volume))
+    return None
 
 
-def _fill(jobs: dict[Path, _Job], progress: Progress | None) -> None:
+def _search_all(
+    scans: Sequence[ScanFile], stages: Stages, progress: Progress | None, folders: dict[int, Path]
+) -> None:
     from joblib import Parallel, cpu_count, delayed
 
-    workers = max(1, min(cpu_count(), MAX_WORKERS, len(jobs) // SCANS_PER_WORKER))
-    results = Parallel(workers, return_as="generator")(delayed(job.write)(file) for file, job in jobs.items())
+    workers = max(1, min(cpu_count(), MAX_WORKERS, len(folders) // SCANS_PER_WORKER))
+    jobs = (delayed(_search)(scans[number], stages, folder) for number, folder in folders.items())
     faults = []
-    for done, fault in enumerate(results, start=1):
+    for done, fault in enumerate(Parallel(workers, return_as="generator")(jobs), start=1):
         if fault:
             faults.append(fault)
         if progress:
-            progress(done, len(jobs))
+            progress(done, len(folders))
     if faults:
         raise UserError(
             f"Scans that cannot be used: {len(faults):,}. {first_few(faults)}\n"
@@ -89,8 +70,8 @@ def _fill(jobs: dict[Path, _Job], progress: Progress | None) -> None:
         )
 
 
-def _rows(file: Path, scan: ScanFile) -> pd.DataFrame:
-    with np.load(file) as stored:
+def _rows(folder: Path, scan: ScanFile) -> pd.DataFrame:
+    with np.load(file := folder / "marks.npz") as stored:
         marks, content = pd.DataFrame(stored["marks"], columns=_COLUMNS), stored["content"]
     return marks.assign(
         seriesuid=scan.seriesuid,

@@ -22,7 +22,7 @@ from medfold.nodules.source.marks import cached_marks
 from medfold.nodules.stages import DEFAULT_THRESHOLD, Stages
 from medfold.observer import Observer
 from medfold.papers.measure.measured import Measured, look_up
-from medfold.study.prepare import cache_folder
+from medfold.store.cache.limit import cache_folder
 from medfold.study.result import Study
 from medfold.study.trials import CONTROLS
 from medfold.wording import count

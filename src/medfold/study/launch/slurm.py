@@ -10,6 +10,7 @@ from typing import Any
 
 from medfold.config.schema.running import Launcher
 from medfold.errors import UserError, import_extra
+from medfold.store.cache.leases import lease_to_trials
 from medfold.store.files import write_text
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import TrialRecord
@@ -76,6 +77,7 @@ def _submit(jobs: Sequence[Job], study: StudyFolder, launcher: Launcher, devices
     )
     for job in jobs:
         job.folder.write_record(TrialRecord("pending"))
+    lease_to_trials([job.folder for job in jobs])
     try:
         submitted = executor.map_array(_Task(), jobs, [threads] * len(jobs))
     except submitit.core.utils.FailedJobError as error:

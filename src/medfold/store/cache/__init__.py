@@ -1,0 +1,1 @@
+"""The one cache: whatever takes long to make, and can be made again."""
