@@ -11,13 +11,13 @@ from medfold.data.pixels import Pixels
 from medfold.evaluation.arrays import sigmoid
 from medfold.learners.base import Examples, FitContext
 from medfold.learners.network.balance import class_weights, learnt_weights
-from medfold.learners.network.batches import Batches
 from medfold.learners.network.learner import NetworkLearner
 from medfold.learners.network.model import NetworkModel
 from medfold.learners.network.module import ClassifierModule
+from medfold.learners.network.sampling import EpochSampler
 from medfold.store.cache.arrays import ArrayFile
 from medfold.store.folder import TrialFolder
-from medfold.tasks import Binary, Multilabel, one_of
+from medfold.tasks import Binary, Multilabel
 
 TASK = Binary(("well", "ill"), "ill")
 SMALL = {"model.backbone": "compact", "preprocess.size": 16, "optimizer.lr": 0.003, "train.batch_size": 32}
@@ -37,6 +37,10 @@ def parts(tmp_path_factory):
 def fit(task, settings, train, val, place):
     recipe = with_values(Recipe(), SMALL | {"train.epochs": 4, "train.precision": "32"} | settings)
     return NetworkLearner(recipe, task).fit(train, val, place)
+
+
+def best_weights(module):
+    return module.trainer.checkpoint_callback.best_weights
 
 
 @pytest.fixture
@@ -65,7 +69,7 @@ def test_a_fifth_ill_gives_a_mean_risk_of_a_fifth(parts, tmp_path, trainings, ba
     assert sigmoid(stored).mean() == pytest.approx(0.2, abs=0.04)
 
     # The recorded weights lead back to the network as it was trained, and so to its predicted classes.
-    model.network.load_state_dict(trainings[0][0].best_weights)
+    model.network.load_state_dict(best_weights(trainings[0][0]))
     trained = model.predict(parts[2].inputs)[:, -1]
     assert sigmoid(trained).mean() > 0.3
     assert stored + np.log(record.class_weights[-1]) == pytest.approx(trained, abs=1e-3)
@@ -77,23 +81,21 @@ def test_a_later_stage_goes_on_from_the_weights_as_they_were_trained(parts, tmp_
     first.write_record(record)
     fit(TASK, short, *parts[:2], FitContext(TrialFolder(tmp_path / "second"), first))
     assert record.class_weights[1] > 1.2
-    assert torch.allclose(trainings[1][1], trainings[0][0].best_weights["head.bias"], atol=1e-6)
+    assert torch.allclose(trainings[1][1], best_weights(trainings[0][0])["head.bias"], atol=1e-6)
 
 
 @pytest.mark.parametrize("balance", ["oversample", "undersample"])
-def test_a_findings_factor_is_the_rise_of_its_odds_in_the_batches(parts, balance):
+def test_a_findings_factor_is_the_rise_of_its_odds_in_the_batches(balance):
     targets = (np.random.default_rng(0).random((200, 3)) < [0.1, 0.3, 0.6]).astype("float32")
     targets[::9, 1] = np.nan
-    train = Train(batch_size=200, balance=balance)
-    batches, drawn = (
-        Batches(replace(parts[0], targets=targets), one_of("abc"), Recipe(train=train), seed=0),
-        [],
-    )
-    for batches.epoch in range(200):
-        drawn += [batch[1].numpy() for batch in batches]
+    task, train = Multilabel(tuple("abc")), Train(batch_size=200, balance=balance)
+    sampler, drawn = EpochSampler(targets, task, Recipe(train=train), seed=0), []
+    for epoch in range(200):
+        sampler.set_epoch(epoch)
+        drawn += [targets[rows.labelled] for rows in sampler]
     before, after = np.nanmean(targets, axis=0), np.nanmean(np.vstack(drawn), axis=0)
     rise = after / (1 - after) / (before / (1 - before))
-    assert class_weights(targets, one_of("abc"), train, batches.draws) == pytest.approx(rise, rel=0.03)
+    assert class_weights(targets, task, train, sampler.draws) == pytest.approx(rise, rel=0.03)
 
 
 @pytest.mark.parametrize("tilt", [1, 3])

@@ -11,13 +11,14 @@ from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import EarlyStopping, Train
 from medfold.errors import UserError
 from medfold.learners.base import FitContext, FitFailed, Pruned
+from medfold.learners.network.balance import loss_weights
 from medfold.learners.network.batches import Batches
 from medfold.learners.network.fitting import build_model
 from medfold.learners.network.learner import NetworkLearner
-from medfold.learners.network.losses import Loss
 from medfold.learners.network.model import NetworkModel
 from medfold.learners.network.module import ClassifierModule
-from medfold.learners.network.objectives import SemiSupervised
+from medfold.learners.network.objectives import Loss, SemiSupervised
+from medfold.learners.network.sampling import EpochSampler
 from medfold.learners.network.stopping import best_epoch, out_of_patience
 from medfold.models.weights import public_name
 from medfold.store.folder import TrialFolder
@@ -95,6 +96,7 @@ def test_two_epochs_and_a_resume_equal_an_undisturbed_run(fit, val, settings):
     with pytest.raises(Pruned):
         fit(settings, "resumed", pruner=lambda epoch, loss: epoch == 2)
     resumed, _, resumed_folder = fit(settings, "resumed")
+    assert " ".join(whole_folder.history()) == "epoch lr train_loss val_loss val_auc val_accuracy val_f1"
     assert resumed_folder.history().equals(whole_folder.history())
     assert (resumed.predict(val.inputs) == whole.predict(val.inputs)).all()
 
@@ -102,14 +104,14 @@ def test_two_epochs_and_a_resume_equal_an_undisturbed_run(fit, val, settings):
 @pytest.fixture
 def scripted_losses(monkeypatch):
     """Replaces the validation losses, and notes each epoch's weights."""
-    assess, weights = ClassifierModule._assess, []
+    weights = []
 
     def script(*losses):
-        def scripted(self, model):
-            weights.append(model.network.head.weight.detach().clone())
-            return assess(self, model) | {"val_loss": losses[len(self.history)]}
+        def scripted(self):
+            weights.append(self.network.head.weight.detach().clone())
+            self.log("val_loss", losses[self.current_epoch])
 
-        monkeypatch.setattr(ClassifierModule, "_assess", scripted)
+        monkeypatch.setattr(ClassifierModule, "on_validation_epoch_end", scripted)
         return weights
 
     return script
@@ -135,6 +137,11 @@ def test_an_undefined_auc_leaves_the_choice_to_the_loss():
     history = [{"val_auc": np.nan, "val_loss": loss} for loss in (0.5, 0.4, 0.6)]
     rule = EarlyStopping("auc", patience=1)
     assert (best_epoch(history, rule), out_of_patience(history, rule)) == (2, True)
+
+
+def test_rounding_does_not_make_an_equal_auc_a_new_best():
+    history = [{"val_auc": auc} for auc in (0.8, 0.99999994, 1.0)]
+    assert best_epoch(history, EarlyStopping("auc")) == 2
 
 
 @pytest.mark.parametrize("images", [9, 5])
@@ -175,15 +182,14 @@ def test_new_weights_are_not_mixed_with_cached_attention_biases(examples_of):
     ("balance", "counts"), [("none", [32, 16]), ("oversample", [24, 24]), ("undersample", [16, 16])]
 )
 def test_an_epoch_draws_the_classes_as_asked(examples_of, balance, counts):
-    batches = list(
-        Batches(examples_of(16), TASK, Recipe(train=Train(batch_size=10, balance=balance)), seed=0)
-    )
-    assert torch.cat([targets for _, targets in batches]).bincount().tolist() == counts
-    assert max(len(pixels) for pixels, _ in batches) <= 10
+    examples, settings = examples_of(16), Recipe(train=Train(batch_size=10, balance=balance))
+    batches = [Batches(examples)[rows] for rows in EpochSampler(examples.targets, TASK, settings, seed=0)]
+    assert torch.cat([batch.targets for batch in batches]).bincount().tolist() == counts
+    assert max(len(batch.inputs["pixels"]) for batch in batches) <= 10
 
 
 def test_class_weights_are_capped():
-    assert Loss(np.repeat([0, 1, 2], [100, 50, 1]), one_of("abc"), Train()).weights.tolist() == [1, 2, 3]
+    assert loss_weights(np.repeat([0, 1, 2], [100, 50, 1]), one_of("abc"), Train()).tolist() == [1, 2, 3]
 
 
 def test_ignored_cells_leave_the_loss():
@@ -192,9 +198,9 @@ def test_ignored_cells_leave_the_loss():
     expected = functional.binary_cross_entropy_with_logits(
         torch.tensor([0.5, -1, 2]), torch.tensor([1.0, 0, 1])
     )
-    assert Loss(targets, Multilabel(("a", "b")), Train(balance="none"))(
-        logits, torch.tensor(targets)
-    ) == pytest.approx(expected)
+    assert Loss(Multilabel(("a", "b")), np.ones(2), 0)(logits, torch.tensor(targets)) == pytest.approx(
+        expected
+    )
 
 
 def test_multilabel_training_puts_no_float64_on_the_device(examples_of, tmp_path, monkeypatch):
@@ -205,7 +211,9 @@ def test_multilabel_training_puts_no_float64_on_the_device(examples_of, tmp_path
     step, types = ClassifierModule.training_step, set()
 
     def spy(self, batch):
-        types.update(tensor.dtype for tensor in (*batch, *self.state_dict().values()))
+        types.update(
+            tensor.dtype for tensor in (*batch.inputs.values(), batch.targets, *self.state_dict().values())
+        )
         return step(self, batch)
 
     monkeypatch.setattr(ClassifierModule, "training_step", spy)
@@ -232,7 +240,9 @@ def test_sscl_learns_from_few_labels(examples_of, val, tmp_path, contrast, multi
 
 def test_the_triplet_loss_equals_pytorch_s():
     anchors, candidates = functional.normalize(torch.randn(2, 2, 8), dim=2)
-    objective = SemiSupervised(recipe({"sscl.contrast": "triplet", "sscl.margin": 1.5}), None, 4, TASK)
+    objective = SemiSupervised(
+        recipe({"sscl.contrast": "triplet", "sscl.margin": 1.5}), Loss(TASK, np.ones(2), 0), 4
+    )
     expected = functional.triplet_margin_loss(anchors, candidates, candidates.flip(0), 1.5, reduction="none")
     assert torch.allclose(objective._contrast(anchors, candidates, torch.arange(2)), expected, atol=1e-4)
 
@@ -254,13 +264,15 @@ def test_class_weights_put_no_float64_on_the_device(fit, monkeypatch):
     step, types = ClassifierModule.training_step, set()
 
     def spy(self, batch):
-        types.update(tensor.dtype for tensor in (*batch, *self.parameters(), *self.buffers()))
+        types.update(
+            tensor.dtype
+            for tensor in (*batch.inputs.values(), batch.targets, *self.parameters(), *self.buffers())
+        )
         return step(self, batch)
 
     monkeypatch.setattr(ClassifierModule, "training_step", spy)
     fit({"train.epochs": 1})
     assert types == {torch.uint8, torch.float32, torch.int64}
-    assert Loss(np.array([0, 0, 1]), TASK, Train()).weights.dtype == torch.float32
 
 
 def test_three_cases_on_two_processes_are_scored_once_each(examples_of, tmp_path):

@@ -186,6 +186,10 @@ class Task(ABC):
     def loss(self, logits: "Tensor", targets: "Tensor", weights: "Tensor", smoothing: float) -> "Tensor": ...
 
     @abstractmethod
+    def validation_metrics(self, logits: "Tensor", targets: "Tensor") -> dict[str, "Tensor"]:
+        """What history.csv shows of each epoch, computed on the network's device."""
+
+    @abstractmethod
     def pseudo_label_loss(self, weak: "Tensor", strong: "Tensor", confidence: float) -> "Tensor":
         """How far the strong view's logits are from what the weak view's say with confidence."""
 

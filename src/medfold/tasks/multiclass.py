@@ -76,6 +76,17 @@ class Multiclass(Task):
 
         return cross_entropy(logits, targets, weights, label_smoothing=smoothing)
 
+    def validation_metrics(self, logits: "Tensor", targets: "Tensor") -> dict[str, "Tensor"]:
+        from torch.nn.functional import one_hot
+
+        from medfold.tasks.on_device import class_means
+
+        called, truth = one_hot(logits.argmax(dim=1), self.outputs) == 1, one_hot(targets, self.outputs)
+        # The predicted class's probability may round to 1, so its log-odds come straight from the logits.
+        leading = logits - logits.masked_fill(called, -np.inf).logsumexp(dim=1, keepdim=True)
+        log_odds = leading.where(called, logits.log_softmax(dim=1) - (-logits.softmax(dim=1)).log1p())
+        return class_means(log_odds, called, truth) | {"accuracy": truth[called].float().mean()}
+
     def pseudo_label_loss(self, weak: "Tensor", strong: "Tensor", confidence: float) -> "Tensor":
         from torch.nn.functional import cross_entropy
 

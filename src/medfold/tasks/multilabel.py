@@ -82,6 +82,11 @@ class Multilabel(Task):
         losses = binary_cross_entropy_with_logits(logits, smoothed, pos_weight=weights, reduction="none")
         return (losses * known).sum() / known.sum().clamp(min=1)
 
+    def validation_metrics(self, logits: "Tensor", targets: "Tensor") -> dict[str, "Tensor"]:
+        from medfold.tasks.on_device import class_means
+
+        return class_means(logits, logits > 0, targets)
+
     def pseudo_label_loss(self, weak: "Tensor", strong: "Tensor", confidence: float) -> "Tensor":
         from torch.nn.functional import binary_cross_entropy_with_logits
 

@@ -1,25 +1,29 @@
 """Builds a network for a fold, trains it with Lightning, and saves the best epoch."""
 
+from functools import partial
+
 import numpy as np
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.loggers import Logger, MLFlowLogger, TensorBoardLogger
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from torch.utils.data import DataLoader
 
 from medfold.config.keys import values_of
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.running import Logging
 from medfold.data.pixels import Pixels
 from medfold.learners.base import Examples, FitContext
-from medfold.learners.network.balance import class_weights, learnt_weights, multiply_odds
-from medfold.learners.network.batches import Batches
+from medfold.learners.network.balance import class_weights, learnt_weights, loss_weights, multiply_odds
+from medfold.learners.network.batches import Batches, in_order
 from medfold.learners.network.hardware import choose_accelerator, choose_precision
 from medfold.learners.network.learner import NetworkLearner
-from medfold.learners.network.losses import Loss
 from medfold.learners.network.model import WEIGHTS, ModelCard, NetworkModel
 from medfold.learners.network.module import ClassifierModule
-from medfold.learners.network.optimization import freeze
-from medfold.learners.network.recorder import Recorder
+from medfold.learners.network.objectives import Loss, SemiSupervised, Supervised
+from medfold.learners.network.optimization import freeze, optimizer_with_schedule
+from medfold.learners.network.recorder import CheckpointFile, Recorder
+from medfold.learners.network.sampling import EpochSampler
 from medfold.learners.network.stopping import best_epoch
 from medfold.models.cost import measure_cost
 from medfold.models.inputs import PIXELS
@@ -43,7 +47,7 @@ def fit_network(
     learner: NetworkLearner, train: Examples, val: Examples, place: FitContext
 ) -> tuple[NetworkModel, TrialRecord]:
     recipe, task, folder = learner.recipe, learner.task, place.folder
-    recorder = Recorder(folder, place.pruner)
+    recorder = Recorder(folder, recipe.train, place.pruner)
     torch.manual_seed(learner.seed)
     model = build_model(recipe, learner.task, channels=train.inputs.spec.channels)
     if place.parent:
@@ -57,35 +61,46 @@ def fit_network(
 
     if accelerator == "cpu" and model.network.encoders[PIXELS].channels_last:
         skip_padding(model.network)
-    loss = Loss(train.targets, task, recipe.train)
-    batches = Batches(train, task, recipe, learner.seed, learner.unlabelled)
-    training = ClassifierModule(model, loss, batches, val, recipe)
-    recorder.resume(training)
-    recorder.consult_pruner(training.history)
-    if training.epochs_left:
+    sampler = EpochSampler(train.targets, task, recipe, learner.seed, len(learner.unlabelled or ()))
+    loss = Loss(task, loss_weights(train.targets, task, recipe.train), recipe.train.label_smoothing)
+    width = model.network.head.in_features
+    objective = SemiSupervised(recipe, loss, width) if recipe.sscl.enabled else Supervised(recipe, loss)
+    optimizer = partial(optimizer_with_schedule, recipe, len(sampler))
+    module = ClassifierModule(
+        model.network, objective, optimizer, task.validation_metrics, recipe.train.weight_averaging
+    )
+    recorder.resume()
+    recorder.consult_pruner(recorder.history)
+    if not recorder.finished:
         several = recipe.train.devices > 1
         pl.Trainer(
             accelerator=accelerator,
             devices=recipe.train.devices,
             strategy="ddp_spawn" if several else "auto",
             precision=precision,
-            max_epochs=training.epochs_left,
+            max_epochs=recipe.train.epochs,
+            num_sanity_val_steps=0,
             callbacks=[recorder],
             logger=_loggers(learner.logging, recipe, folder),
-            # Without this, Lightning takes a Slurm job for a process group of its own.
-            plugins=[LightningEnvironment()],
+            # Without the first, Lightning takes a Slurm job for a process group of its own.
+            plugins=[LightningEnvironment(), CheckpointFile()],
             default_root_dir=folder.path,
             enable_progress_bar=False,
             enable_model_summary=False,
             use_distributed_sampler=False,
             benchmark=accelerator == "cuda",
-        ).fit(training)
+        ).fit(
+            module,
+            DataLoader(Batches(train, learner.unlabelled), batch_size=None, sampler=sampler),
+            DataLoader(Batches(val), batch_size=None, sampler=in_order(val.inputs)),
+            ckpt_path=folder.checkpoint if recorder.history else None,
+        )
         if several:  # Other processes did the training.
-            recorder.resume(training)
+            recorder.resume()
 
-    model.network.load_state_dict(training.best_weights)
+    model.network.load_state_dict(recorder.best_weights)
     model.network.to(accelerator)
-    weights = class_weights(train.targets, task, recipe.train, batches.draws)
+    weights = class_weights(train.targets, task, recipe.train, sampler.draws)
     if (weights != 1).any():  # The stored network gives risks.
         weights = learnt_weights(
             task, weights, model.logits(val.inputs).cpu().numpy(), val.targets, train.targets
@@ -100,7 +115,7 @@ def fit_network(
         precision=precision,
         threads=torch.get_num_threads(),
         parameters=cost.parameters,
-        best_epoch=best_epoch(training.history, recipe.train.early_stopping),
+        best_epoch=best_epoch(recorder.history, recipe.train.early_stopping),
         class_weights=tuple(weights.tolist()),
     )
 

@@ -13,6 +13,7 @@ from medfold.config.schema.training import Model
 from medfold.data.pixels import Pixels
 from medfold.data.spec import InputSpec
 from medfold.errors import UserError
+from medfold.learners.network.batches import in_order, read
 from medfold.models.classifier import Classifier
 from medfold.models.inputs import PIXELS, Tensors, prepare_inputs
 from medfold.models.libraries import Architecture
@@ -23,7 +24,6 @@ from medfold.store.manifest import TaskRecord
 from medfold.tasks import Task, task_of
 
 WEIGHTS = "weights.safetensors"
-_PIXELS_PER_BATCH = 16 * 224 * 224
 _TOLERANCE = 2e-3
 """Of the largest logit. Another CPU's arithmetic changes them far less."""
 
@@ -74,9 +74,8 @@ class NetworkModel:
     def _run(self, layers: Callable[[Tensors], Tensor], inputs: Pixels) -> Tensor:
         # Passing through training mode drops what timm caches from earlier weights.
         device = self.network.train().eval().device
-        step = max(1, min(256, _PIXELS_PER_BATCH // self.card.size**2))
-        batches = ({PIXELS: inputs.read(slice(start, start + step))} for start in range(0, len(inputs), step))
-        return torch.cat([layers(prepare_inputs(batch, device)).float() for batch in batches])
+        batches = (prepare_inputs(read(inputs, rows.labelled), device) for rows in in_order(inputs))
+        return torch.cat([layers(batch).float() for batch in batches])
 
     def log_odds(self, logits: Tensor) -> np.ndarray:
         return self.card.task.log_odds(logits.cpu().numpy())

@@ -1,6 +1,7 @@
-"""What a training step minimises."""
+"""What a training step minimises: a function of a network and a batch, which needs no trainer."""
 
 import msgspec
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,47 +10,57 @@ from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import Augment
 from medfold.imaging.augment import augment
 from medfold.models.classifier import Classifier
-from medfold.models.inputs import PIXELS, prepare_inputs
+from medfold.models.inputs import PIXELS, Batch, Tensors, prepare_inputs
 from medfold.tasks import Task
 
 _EMBEDDING_WIDTH = 64
 _PROTOTYPE_MEMORY = 0.9
 
 
+class Loss(nn.Module):
+    """The task's loss for one head, with a weight for each class."""
+
+    def __init__(self, task: Task, weights: np.ndarray, smoothing: float) -> None:
+        super().__init__()
+        self.task, self.smoothing = task, smoothing
+        self.weights = nn.Buffer(torch.tensor(weights, dtype=torch.float32))
+
+    def forward(self, logits: Tensor, targets: Tensor) -> Tensor:
+        return self.task.loss(logits, targets, self.weights, self.smoothing)
+
+
 class Supervised(nn.Module):
-    def __init__(self, recipe: Recipe, loss: nn.Module) -> None:
+    def __init__(self, recipe: Recipe, loss: Loss) -> None:
         super().__init__()
         self.recipe, self.loss = recipe, loss
 
-    def forward(self, network: Classifier, pixels: Tensor, targets: Tensor) -> Tensor:
-        return self.labelled_loss(
-            network, network.features({PIXELS: _view(pixels, self.recipe.augment)}), targets
-        )
+    def forward(self, network: Classifier, batch: Batch) -> Tensor:
+        features = network.features(_view(batch.inputs, self.recipe.augment))
+        return self.labelled_loss(network, features, batch.targets)
 
     def labelled_loss(self, network: Classifier, features: Tensor, targets: Tensor) -> Tensor:
         primary, *auxiliary = (self.loss(logits.float(), targets) for logits in network.all_heads(features))
         return torch.lerp(primary, auxiliary[0], self.recipe.model.aux_weight) if auxiliary else primary
 
 
-class SemiSupervised(nn.Module):
+class SemiSupervised(Supervised):
     """SSCL: a strong view of each unlabelled image learns from the weak view, and from class prototypes."""
 
-    prototypes: Tensor
-
-    def __init__(self, recipe: Recipe, loss: nn.Module, width: int, task: Task) -> None:
-        super().__init__()
-        self.supervised, self.settings, self.task = Supervised(recipe, loss), recipe.sscl, task
+    def __init__(self, recipe: Recipe, loss: Loss, width: int) -> None:
+        super().__init__(recipe, loss)
+        self.settings, self.task = recipe.sscl, loss.task
         self.weak, self.strong = recipe.augment, _stronger(recipe.augment)
         self.projection = nn.Sequential(
             nn.Linear(width, width), nn.ReLU(), nn.Linear(width, _EMBEDDING_WIDTH)
         )
-        self.register_buffer("prototypes", torch.zeros(task.prototypes, _EMBEDDING_WIDTH))
+        self.prototypes = nn.Buffer(torch.zeros(self.task.prototypes, _EMBEDDING_WIDTH))
 
-    def forward(self, network: Classifier, pixels: Tensor, targets: Tensor, unlabelled: Tensor) -> Tensor:
+    def forward(self, network: Classifier, batch: Batch) -> Tensor:
+        inputs, targets, unlabelled = batch.inputs, batch.targets, batch.unlabelled
+        views = [_view(inputs, self.weak), _view(unlabelled, self.weak), _view(unlabelled, self.strong)]
         # One pass, so that BatchNorm sees all three kinds of image together.
-        views = [_view(pixels, self.weak), _view(unlabelled, self.weak), _view(unlabelled, self.strong)]
-        sizes = [len(view) for view in views]
-        features = network.features({PIXELS: torch.cat(views)})
+        features = network.features({name: torch.cat([view[name] for view in views]) for name in inputs})
+        sizes = [len(view[PIXELS]) for view in views]
         _, weak_logits, strong_logits = network.head(features).float().split(sizes)
         known, weak, strong = functional.normalize(self.projection(features).float()).split(sizes)
 
@@ -60,7 +71,7 @@ class SemiSupervised(nn.Module):
             to_prototypes = self._contrast(strong, self._update_prototypes(known.detach(), targets), guess)
             contrast = contrast + (to_prototypes * (probability >= self.settings.confidence)).mean()
         return (
-            self.supervised.labelled_loss(network, features[: len(pixels)], targets)
+            self.labelled_loss(network, features[: len(targets)], targets)
             + self.settings.pseudo_label_weight * pseudo
             + self.settings.contrast_weight * contrast
         )
@@ -84,9 +95,9 @@ class SemiSupervised(nn.Module):
         return functional.normalize(self.prototypes)
 
 
-def _view(pixels: Tensor, settings: Augment) -> Tensor:
-    with torch.autocast(pixels.device.type, enabled=False):
-        return augment(prepare_inputs({PIXELS: pixels})[PIXELS], settings)
+def _view(inputs: Tensors, settings: Augment) -> Tensors:
+    with torch.autocast(inputs[PIXELS].device.type, enabled=False):
+        return {name: augment(images, settings) for name, images in prepare_inputs(inputs).items()}
 
 
 def _stronger(weak: Augment) -> Augment:

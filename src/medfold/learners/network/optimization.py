@@ -1,11 +1,12 @@
-"""Which parameters train, and by which optimizer and schedule."""
+"""Which parameters train, and by which optimizer, schedule and average."""
 
-from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from typing import Any
 
 from torch import nn, optim
-from torch.optim import lr_scheduler
+from torch.optim import lr_scheduler, swa_utils
 
+from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import Optimizer, Scheduler, Train
 from medfold.errors import UserError, first_few
 from medfold.models.weights import public_name
@@ -39,9 +40,18 @@ def hold_frozen_statistics(network: nn.Module) -> None:
             layer.eval()
 
 
-def create_optimizer(parameters: Iterable[nn.Parameter], settings: Optimizer) -> optim.Optimizer:
+def optimizer_with_schedule(recipe: Recipe, steps_per_epoch: int, trainable: list[nn.Parameter]) -> Any:
+    """As Lightning takes them. With an interval of "epoch", it would step `plateau` after the checkpoint."""
+    assert recipe.train.epochs is not None
+    optimizer = _optimizer(trainable, recipe.optimizer)
+    scheduler = _scheduler(optimizer, recipe.scheduler, recipe.train.epochs, steps_per_epoch)
+    frequency = steps_per_epoch if recipe.scheduler.name == "plateau" else 1
+    schedule = {"scheduler": scheduler, "monitor": "val_loss", "interval": "step", "frequency": frequency}
+    return {"optimizer": optimizer, "lr_scheduler": schedule}
+
+
+def _optimizer(trainable: list[nn.Parameter], settings: Optimizer) -> optim.Optimizer:
     assert settings.lr is not None
-    trainable = [parameter for parameter in parameters if parameter.requires_grad]
     lr, decay = settings.lr, settings.weight_decay
     match settings.name:
         case "adamw":
@@ -54,10 +64,7 @@ def create_optimizer(parameters: Iterable[nn.Parameter], settings: Optimizer) ->
             return optim.RMSprop(trainable, lr, momentum=settings.momentum, weight_decay=decay, foreach=True)
 
 
-def create_scheduler(
-    optimizer: optim.Optimizer, settings: Scheduler, epochs: int, steps_per_epoch: int
-) -> lr_scheduler.LRScheduler:
-    """`plateau` is stepped after each epoch, all others after each batch."""
+def _scheduler(optimizer: optim.Optimizer, settings: Scheduler, epochs: int, steps_per_epoch: int) -> Any:
     steps = epochs * steps_per_epoch
     match settings.name:
         case "onecycle":
@@ -74,3 +81,16 @@ def create_scheduler(
             )
         case "none":
             return lr_scheduler.ConstantLR(optimizer, factor=1)
+
+
+class MovingAverage(swa_utils.AveragedModel):
+    def __init__(self, network: nn.Module, decay: float) -> None:
+        super().__init__(network, use_buffers=True)
+        self.decay = decay
+        self.requires_grad_(False)
+
+    def update_parameters(self, model: nn.Module) -> None:
+        # A short memory at first, so that the untrained weights soon leave the average.
+        steps = int(self.n_averaged)
+        self.multi_avg_fn = swa_utils.get_ema_multi_avg_fn(min(self.decay, steps / (steps + 9)))
+        super().update_parameters(model)
