@@ -301,3 +301,124 @@ def test_free_text_beside_normal_is_abnormal():
     save(f"x{i}.png" for i in range(20))
     table("a.csv", "image,findings", (f"x{i},{'normal' if i < 8 else f'shadow {i} mm'}" for i in range(20)))
     assert start().table["label"].value_counts().to_dict() == {"abnormal": 12, "normal": 8}
+
+
+def workbook(name, **sheets):
+    with pd.ExcelWriter(ROOT / name) as book:
+        for sheet, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(book, sheet_name=sheet, index=False)
+
+
+def read(*settings):
+    return load_cases(compose_request(list(settings)).config, Observer())
+
+
+def messages(cases):
+    return " ".join(finding.message for finding in cases.findings)
+
+
+NAMES = [f"{zlib.crc32(bytes(i + 1)):x}.png" for i in range(20)]
+
+
+@pytest.mark.parametrize("image", ["image", "file name"])
+def test_ids_on_another_sheet_are_used_with_or_without_init(image):
+    save(NAMES)
+    ids = {image: NAMES[::-1], "patient_id": [f"P{i // 2}" for i in range(20)]}
+    workbook("a.xlsx", labels={"image": NAMES, "label": [0, 0, 1, 1] * 5}, notes={}, ids=ids)
+    for cases in (start(), read("dataset=table", f"dataset.table={ROOT}/a.xlsx")):
+        assert cases.table.set_index("id")["patient"].to_dict() == dict(zip(*ids.values(), strict=True))
+
+
+def test_sheets_with_other_images_are_stacked_but_not_a_draft():
+    save(NAMES)
+    first, second = ({"image": names, "label": CLASSES * 5} for names in (NAMES[:10], NAMES[10:]))
+    workbook("a.xlsx", first=first, second=second, draft={"image": NAMES[:12], "label": [0, 1] * 6})
+    cases = start()
+    assert (len(cases.table), cases.task.classes) == (20, CLASSES)
+
+
+def test_images_without_a_row_are_counted_but_not_masks_or_filtered_rows():
+    save([*NAMES, *(name.replace(".", "_mask.") for name in NAMES)])
+    table("a.csv", "image,label,age", (f"{name[:-4]},{i % 2},{i}" for i, name in enumerate(NAMES[:12])))
+    assert "not name them: 8." in messages(start())
+    assert "not name them: 8." in messages(read("experiment=experiment.yaml", "dataset.where.age='>3'"))
+
+
+def test_a_table_in_each_folder_is_stacked_although_names_repeat():
+    for base in range(3):
+        save(f"Base1{base}/{i}.png" for i in TEN)
+        table(
+            f"Base1{base}/a.csv", "Image name,Retinopathy grade", (f"{i}.png,{(i + base) % 2}" for i in TEN)
+        )
+    labels = start().table.set_index("id")["label"].to_dict()
+    assert labels == {f"Base1{base}/{i}.png": str((i + base) % 2) for base in range(3) for i in TEN}
+
+
+def test_each_parts_tables_are_stacked_and_crops_are_not_pooled_with_their_images():
+    for kind, part in itertools.product(("calc", "mass"), ("train", "test")):
+        names = [f"{kind}{part[1]}{i}" for i in range(6)]
+        save(f"{name}/{file}.png" for name in names for file in ("whole", "cut"))
+        rows = (f"{name}/cut.png,{name}/whole.png,{CLASSES[i % 2]},a" for i, name in enumerate(names))
+        table(f"{kind}_{part}.csv", f"cropped image,image,pathology,{kind} type", rows)
+    cases = start()
+    assert cases.table["partition"].value_counts().to_dict() == {"train": 12, "test": 12}
+    assert cases.table["id"].str.endswith("whole.png").all()
+
+
+def test_a_diagnosis_below_body_parts_is_asked_about():
+    results = ("negative", "positive")
+    save(f"{part}/patient{part}{i}/study1_{results[i % 2]}/1.png" for part in ("hand", "hip") for i in TEN)
+    with pytest.raises(UserError, match="negative, positive") as refusal:
+        start()
+    for pattern, classes in zip(str(refusal.value).split("'")[1::2], (results, ("hand", "hip")), strict=True):
+        assert start(label=pattern).task.classes == classes
+        Path("experiment.yaml").unlink()
+
+
+@pytest.mark.parametrize(
+    ("classes", "others"),
+    [(("no", "yes"), ["extra"]), (CLASSES, ["pred"]), (CLASSES, ["boxes/TRAIN", "boxes/VAL"])],
+)
+def test_folders_that_are_no_class_are_left_out(classes, others):
+    save(f"{folder}/{i}.png" for folder in (*classes, *others) for i in TEN)
+    keep = f"dataset.labels.keep=[{','.join(classes)}]"
+    for cases in (start(), read("dataset=folder", f"dataset.root={ROOT}", keep)):
+        assert (cases.task.classes, len(cases.table)) == (classes, 20)
+
+
+def test_numbered_folders_within_classes_are_not_offered_as_classes():
+    save(f"{('cyst', 'stone')[i % 2]}/E{i}/1.png" for i in TEN)
+    start()
+    assert "If the classes are" not in Path("experiment.yaml").read_text()
+
+
+def test_an_age_that_is_also_an_images_number_is_kept():
+    save(f"{i}_{side}.png" for i in range(20) for side in ("left", "right"))
+    table("a.csv", "ID,Patient Age,label", (f"{i},{(i + 7) % 15},{i % 2}" for i in range(20)))
+    assert start().clinical == ("Patient Age",)
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"1.xml": ["<case/>"]}, r"files such as 1\.xml.* image and label\.$"),
+        ({"a.csv": ["who,label", "Ann,0", "Bob,1"]}, r"no column of a\.csv names them"),
+        (
+            {"a.csv": ["image,label,image,label", *(f"{i}_1.png,{i % 2},{i}_2.png,0" for i in TEN)]},
+            "2 columns named 'image'",
+        ),
+        (
+            {
+                "a.csv": ["image,label", *(f"{i}_1.png,{i % 2}" for i in TEN)],
+                "ids.csv": ["image,patient", *(f"{i}_1.png,P{i}" for i in range(6))],
+            },
+            r"joined from ids\.csv",
+        ),
+    ],
+)
+def test_an_error_names_the_real_cause(files, cause):
+    save(f"{i}_{number}.png" for i in TEN for number in (1, 2))
+    for name, (header, *rows) in files.items():
+        table(name, header, rows)
+    with pytest.raises(UserError, match=cause):
+        start()

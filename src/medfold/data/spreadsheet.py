@@ -24,13 +24,16 @@ def read_spreadsheet(path: Path, expected: Sequence[str], sheet: str | None = No
     The `expected` column names tell the header from a title, and pick the separator or sheet.
     They need not all be there: `find_column` looks one up, and words the error.
     A column with no name is called `column_1` and so on. `attrs["stray"]` lists those that stand beside
-    named ones, and `attrs["notes"]` what to tell the user.
+    named ones, `attrs["sheets"]` the sheet that was read and then the other visible ones, and
+    `attrs["notes"]` what to tell the user.
     """
     if not path.is_file():
         raise UserError(f"The table {path} does not exist. Check the path.")
     keys = {column_key(name) for name in expected} - {""}
     _check_size(path)
-    rows, notes = read_workbook(path, keys, sheet) if is_workbook(path) else (read_delimited(path, keys), [])
+    rows, sheets, notes = (
+        read_workbook(path, keys, sheet) if is_workbook(path) else (read_delimited(path, keys), [], [])
+    )
     names, header = find_header(rows, keys, path)
     # A header that comes again is where two files were joined.
     repeats = rows[header.start : header.stop]
@@ -51,7 +54,7 @@ def read_spreadsheet(path: Path, expected: Sequence[str], sheet: str | None = No
     table = table[kept].rename(columns=lambda at: names[at] or f"{UNNAMED}{at + 1}")
     _check_totals(table, path)
     stray = [f"{UNNAMED}{at + 1}" for at in kept if header and not names[at]]
-    table.attrs = {"notes": notes, "stray": stray}
+    table.attrs = {"notes": notes, "sheets": sheets, "stray": stray}
     return table
 
 
@@ -70,7 +73,10 @@ def optional_column(table: pd.DataFrame, *names: str) -> pd.Series | None:
         matches = [column for column in table.columns if column == name]
         matches = matches or [column for column in table.columns if column_key(column) == column_key(name)]
         if len(matches) > 1:
-            raise UserError(f"The table has {len(matches)} columns named {name!r}. Rename all but one.")
+            raise UserError(
+                f"The table has {len(matches)} columns named {name!r}. Rename all but one or, "
+                "if blocks of rows stand side by side, put them below one another."
+            )
         if matches:
             return table[matches[0]]
     return None

@@ -21,39 +21,40 @@ def is_workbook(path: Path) -> bool:
         return file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_workbook(path: Path, keys: set[str], name: str | None) -> tuple[Rows, list[str]]:
-    """The rows of the named sheet or the best fitting one, and a note if others have the same columns."""
+def read_workbook(path: Path, keys: set[str], name: str | None) -> tuple[Rows, list[str], list[str]]:
+    """The named or best fitting sheet's rows; its name, then the other visible sheets'; and notes."""
     try:
         with path.open("rb") as file, calamine.load_workbook(file) as book:
             if name is not None and name not in book.sheet_names:
                 raise UserError(f"{path} has no sheet {name!r}. {suggest(name, book.sheet_names)}")
-            name, *alike = [name] if name is not None else _best_sheets(book, path, keys)
+            visible = _visible_sheets(book, path)
+            name, *alike = [name] if name is not None else _best_sheets(book, visible, keys, path)
             rows = _read_sheet(book, name, path)
     except calamine.CalamineError as error:
         raise UserError(
             f"{path} cannot be read as a workbook ({error}). Save it as .xlsx or CSV, with no password."
         ) from error
     note = f"The sheet {name} of the table was read, and not {first_few(alike)}. Set dataset.sheet to choose."
-    return rows, [note] if alike else []
+    return rows, list(dict.fromkeys([name, *visible])), [note] if alike else []
 
 
-def _best_sheets(book: calamine.CalamineWorkbook, path: Path, keys: set[str]) -> list[str]:
-    """The visible sheets that fit best, starting with the one that the workbook opens at."""
-    fits = {}
-    for sheet in book.sheets_metadata:
-        if (
-            sheet.visible == calamine.SheetVisibleEnum.Visible
-            and sheet.typ == calamine.SheetTypeEnum.WorkSheet
-        ):
-            cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(nrows=SEARCH_ROWS)
-            top = [[_text(cell) for cell in row] for row in cells]
-            fits[sheet.name] = most_names(top, keys), len(top) > 1, len(top) > 1 and len(top[0]) > 1
-    if not fits:
-        raise UserError(f"{path} has no visible sheet of cells. Unhide the one with the table.")
+def _visible_sheets(book: calamine.CalamineWorkbook, path: Path) -> list[str]:
+    """Starting with the one that the workbook opens at."""
+    plain = calamine.SheetVisibleEnum.Visible, calamine.SheetTypeEnum.WorkSheet
+    names = [sheet.name for sheet in book.sheets_metadata if (sheet.visible, sheet.typ) == plain]
     active = _active_sheet(path, book.sheet_names)
-    return sorted(
-        (name for name in fits if fits[name] == max(fits.values())), key=lambda name: name != active
-    )
+    return sorted(names, key=lambda name: name != active)
+
+
+def _best_sheets(book: calamine.CalamineWorkbook, names: list[str], keys: set[str], path: Path) -> list[str]:
+    if not names:
+        raise UserError(f"{path} has no visible sheet of cells. Unhide the one with the table.")
+    fits = {}
+    for name in names:
+        cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=SEARCH_ROWS)
+        top = [[_text(cell) for cell in row] for row in cells]
+        fits[name] = most_names(top, keys), len(top) > 1, len(top) > 1 and len(top[0]) > 1
+    return [name for name in names if fits[name] == max(fits.values())]
 
 
 def _active_sheet(path: Path, names: list[str]) -> str | None:

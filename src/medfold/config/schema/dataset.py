@@ -83,7 +83,9 @@ class Source(Section, frozen=True):
     """The folder of images, or of MedMNIST's `.npz` files."""
     table: str | None = None
     """The label table: text, such as CSV, or a workbook."""
-    part_tables: dict[Literal["val", "test"], str] = msgspec.field(default_factory=dict)
+    stack: tuple[str, ...] = ()
+    """Tables with further rows, relative to the folder of `table`. `book.xlsx:name` is one sheet."""
+    part_tables: dict[Literal["val", "test"], str | tuple[str, ...]] = msgspec.field(default_factory=dict)
     """The tables of a supplied split, relative to the folder of `table`, which is then the training part."""
     join: tuple[str, ...] = ()
     """Tables with further columns, such as patient ids, also relative to the folder of `table`."""

@@ -17,7 +17,7 @@ def columns_from_folders(paths: pd.Series) -> pd.DataFrame:
     levels = paths.str.rpartition("/")[0].str.split("/", expand=True).astype(object).fillna("")
     # Parts lie above or just below the classes.
     informative = [level for level in levels if _names(levels[level]).size > 1]
-    depth = next((level for level in levels if _names_parts(levels[level])), None)
+    depth = next((level for level in levels if _names_parts(levels, level)), None)
     if depth is None or sum(level < depth for level in informative) > 1:
         return _classes(levels)
     parts = levels.pop(depth)
@@ -58,7 +58,10 @@ def _names(level: pd.Series) -> pd.Series:
     return level[level != ""].drop_duplicates()
 
 
-def _names_parts(level: pd.Series) -> bool:
+def _names_parts(levels: pd.DataFrame, depth: int) -> bool:
+    level = levels[depth]
+    if depth and _names(levels[depth - 1][level == ""]).size > 1:  # Class folders lie beside another set.
+        return False
     parts = _names(level).map(partition_of)
     if (parts == "train").any():
         return len(parts) <= 6

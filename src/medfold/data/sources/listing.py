@@ -1,12 +1,14 @@
 """From paths to the files of cases: masks are paired, and DICOM slices stacked."""
 
 import os
+import posixpath
 from pathlib import Path
 
 import pandas as pd
 
-from medfold.data.sources.files import list_images
+from medfold.data.sources.files import Locator, list_images
 from medfold.data.sources.masks import pair_masks
+from medfold.data.sources.nested import lineage
 from medfold.data.sources.series import dicom_patients, stack_series
 from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding
@@ -19,6 +21,20 @@ def with_masks(root: Path, listed: list[str]) -> pd.DataFrame:
     files["path"] = f"{root}/" + files["id"]
     files["mask"] = (f"{root}/" + files["mask"]).where(files["mask"] != "")
     return files.drop(columns=[] if files["mask"].count() else ["mask"])
+
+
+def count_unlisted(locator: Locator, named: set[str]) -> int:
+    """The other images in the folder that holds all the named files and folders."""
+    folders = {posixpath.dirname(path) for path in named if not path.startswith("..")}
+    if not folders:
+        return 0
+    top = posixpath.commonpath(list(folders))
+    try:
+        images = [f"{top}/{path}" for path in Locator(locator.root / top).images] if top else locator.images
+    except UserError:  # A folder that cannot be listed holds nothing that the table needs.
+        return 0
+    others = [path for path in images if path not in named and named.isdisjoint(lineage(path))]
+    return len(pair_masks(images).keys() & others) if others else 0
 
 
 def files_of_rows(root: Path, located: pd.Series, headers: bool) -> tuple[pd.DataFrame, list[Finding]]:

@@ -60,9 +60,11 @@ def role_column(rows: pd.DataFrame, columns: Columns, role: str) -> pd.Series | 
 def _ids(column: pd.Series) -> pd.Series:
     # A blank may mean "as above", as merged cells do. Taking it for someone new would leak.
     if (blank := column == "").any():
+        joined = column.attrs.get("joined", {}).get(column.name)
+        cause = f"It is joined from {joined}, which gives no id for those rows. " * bool(joined)
         raise UserError(
             f"The column {column.name!r} is empty in row {first_few(column.index[blank])}. "
-            "Fill it in, or write unknown where there is no id."
+            f"{cause}Fill it in, or write unknown where there is no id."
         )
     ids = without_placeholders(column)
     check_ids(ids[ids != ""])

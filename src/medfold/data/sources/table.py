@@ -10,12 +10,12 @@ from medfold.config.schema.dataset import Dataset, Source
 from medfold.data.cases import Cases
 from medfold.data.sources.files import Locator, image_folder
 from medfold.data.sources.filters import filter_rows
-from medfold.data.sources.listing import files_of_rows
-from medfold.data.sources.locate import locate
+from medfold.data.sources.listing import count_unlisted, files_of_rows
+from medfold.data.sources.locate import candidates, locate
 from medfold.data.sources.partitions import table_part
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows, role_column
-from medfold.data.sources.table_rows import table_rows
+from medfold.data.sources.table_rows import TABLE_FOLDER, table_rows
 from medfold.data.spreadsheet import find_column
 from medfold.errors import UserError, first_few
 from medfold.plugins import call_target
@@ -41,6 +41,7 @@ def read_target(dataset: Dataset, target: str) -> Cases:
 def cases_from_table(rows: pd.DataFrame, root: Path, source: Source) -> Cases:
     rows, typed, origins = _an_image_a_row(rows, source)
     locator, hints = Locator(root), folder_hints(rows, source.table)
+    rows = rows.drop(columns=TABLE_FOLDER, errors="ignore")
     if source.pattern:
         paths = typed.str.replace("\\", "/")
         if "/" in source.pattern and not paths.str.contains("/").any():  # The table has only the names.
@@ -50,11 +51,18 @@ def cases_from_table(rows: pd.DataFrame, root: Path, source: Source) -> Cases:
     ids = locate(typed[rows.index], hints, locator, source)
     no_patients = role_column(rows, source.columns, "patient") is None
     files, findings = files_of_rows(root, ids, headers=no_patients)
+    named = {*ids}
+    if len(filtered := typed.drop(rows.index)):
+        named.update(*candidates(filtered, locator)[0])
     for role in ("mask", "second_mask"):
         masks = role_column(rows, source.columns, role)
         if masks is not None and len(masks := masks[ids.index.unique()][lambda cells: cells != ""]):
             located = locate(masks, hints, locator, Source(), masks=True)
             files[role] = f"{root}/" + located.groupby(level=0).first()
+            named.update(located)
+    if unlisted := count_unlisted(locator, named):
+        message = f"Images left out as the table's image column does not name them: {unlisted:,}."
+        findings.append(Finding("unlisted_images", message, "warning"))
     caveats: tuple[str, ...] = ()
     if missing := len(rows) - ids.index.nunique():
         caveats = (f"Partial data: {missing:,} of the table's {len(rows):,} images are missing.",)
@@ -70,9 +78,11 @@ def cases_from_table(rows: pd.DataFrame, root: Path, source: Source) -> Cases:
 
 
 def folder_hints(rows: pd.DataFrame, table: str | None) -> pd.DataFrame:
-    """What may name the folder of a row's image: its other cells, and `train` in the table's name."""
-    part = table_part(Path(table)) if table and "split" not in rows else None
-    return rows.assign(split=part) if part else rows
+    """What may name the folder of a row's image: its other cells, and the table's part and folder."""
+    if table is None:
+        return rows
+    hints = {"split": table_part(Path(table)), TABLE_FOLDER: Path(table).parent.name}
+    return rows.assign(**{name: hint for name, hint in hints.items() if hint and name not in rows})
 
 
 def _an_image_a_row(rows: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, pd.Series, pd.Series]:

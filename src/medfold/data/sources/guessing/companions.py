@@ -1,6 +1,7 @@
-"""Finds the tables that go with a label table: those of other parts, and those with further columns."""
+"""Finds the tables that go with a label table: those with further rows, and those with further columns."""
 
 import os
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,9 +9,8 @@ from medfold.data.keys.columns import names_an_id
 from medfold.data.keys.words import split_words
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import ImageTable
-from medfold.data.sources.guessing.labels import DEMOGRAPHICS, guess_labels
+from medfold.data.sources.guessing.labels import guess_labels, is_demographic
 from medfold.data.sources.guessing.tables import guess_table
-from medfold.data.sources.partitions import table_part
 from medfold.data.sources.table_rows import join_columns
 from medfold.errors import UserError, first_few
 
@@ -21,36 +21,50 @@ def guess_with_companions(main: ImageTable, tables: list[ImageTable], label: str
         return guess_table(main, Guess(), {}), len(main.files)
 
     def name(table: ImageTable) -> str:
-        return os.path.relpath(table.path, main.path.parent)
+        return os.path.relpath(table.path, main.path.parent) + (f":{table.sheet}" if table.sheet else "")
 
-    labels, others = guess_labels(main, label), [table for table in tables if table is not main]
-    parts = _parts(main, others, {*main.images, *labels.columns})
-    files = main.files.union(*(table.files for table in parts.values()))
+    labels = guess_labels(main, label)
+    needed, words = {*main.images, *labels.columns}, set(split_words(name(main)))
+    stacked, others, files = [main], [], set(main.files)
+    # `valid-acl.csv` goes with `train-acl.csv` rather than `valid-meniscus.csv`, which has the same images.
+    for table in sorted(tables, key=lambda table: -len(words.intersection(split_words(name(table))))):
+        # Whoever names one table of several wants only that one, with its other parts.
+        wanted = (
+            not main.named_by_user or table.path == main.path or all(table.part != t.part for t in stacked)
+        )
+        fits = needed <= set(table.rows) and main.part in ("train", table.part) and table.root == main.root
+        if wanted and fits and not table.files & files:
+            stacked.append(table)
+            files |= table.files
+        elif table is not main:
+            others.append(table)
     rows, joined, unused = main.rows, [], []
-    for table in (table for table in others if all(table is not part for part in parts.values())):
+    for table in others:
         # What an image's patient or lesion is, a download often says in a second table.
-        new = [column for column in table.rows if column not in main.rows]
-        useful = any(names_an_id(c) or not DEMOGRAPHICS.isdisjoint(split_words(c)) for c in new)
-        if useful and table.images == main.images and table.files & files:
+        new = [column for column in table.rows if column not in [*main.rows, *table.images]]
+        alike = table.images == main.images or not any(names_an_id(c) for c in rows if c not in main.images)
+        if alike and table.files & files and any(names_an_id(c) or is_demographic(c) for c in new):
             with suppress(UserError):
                 if table.files & main.files:
                     rows = join_columns(rows, table.rows, main.images[0], name(table))
                 joined.append(name(table))
                 continue
         unused.append(name(table))
-    complete = main.complete and all(table.complete for table in parts.values())
-    settings = {"part_tables": {part: name(table) for part, table in parts.items()}, "join": joined}
+    parts = defaultdict(list)
+    for table in stacked[1:]:
+        parts[table.part].append(name(table))
+    settings = {
+        "sheet": main.sheet,
+        "stack": parts.pop(main.part, []),
+        "part_tables": {**parts},
+        "join": joined,
+    }
+    complete = all(table.complete for table in stacked)
     guess = guess_table(replace(main, rows=rows, complete=complete), labels, settings)
+    if settings["stack"]:
+        guess.remarks["dataset.stack"] = (
+            "These have the same columns and other images, so their rows are added."
+        )
     if unused:
         guess.remarks["dataset.table"] = f"Not used: {first_few(unused)}."
     return guess, len(files)
-
-
-def _parts(main: ImageTable, others: list[ImageTable], needed: set[str]) -> dict[str, ImageTable]:
-    """`valid-acl.csv` goes with `train-acl.csv`."""
-    if table_part(main.path) != "train":
-        return {}
-    words = set(split_words(main.path.stem))
-    fitting = [table for table in others if needed <= set(table.rows) and not table.files & main.files]
-    fitting.sort(key=lambda table: len(words.intersection(split_words(table.path.stem))))
-    return {part: table for table in fitting if (part := table_part(table.path)) in ("val", "test")}

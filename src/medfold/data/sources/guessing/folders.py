@@ -5,13 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from medfold.data.sources.files import without_extension
+from medfold.data.classes import tells_health
+from medfold.data.sources.files import list_files
 from medfold.data.sources.folder import columns_from_paths
 from medfold.data.sources.guessing.guess import Guess
+from medfold.data.sources.guessing.patterns import folder_pattern, label_patterns
 from medfold.data.sources.layout import MOST_CLASSES
 from medfold.data.sources.partitions import other_folders, partition_of
-from medfold.data.text import key
+from medfold.data.spreadsheet import SUFFIXES
+from medfold.data.text import column_key, key
 from medfold.errors import UserError, first_few
+
+_ANSWERS = ({"yes", "no"}, {"positive", "negative"}, {"pos", "neg"}, {"true", "false"})
+_UNLABELLED = re.compile(r"(to|for)?(pred(ict(ions?)?)?|infer(ence)?|unlabell?ed|unsorted)(images|data|set)?")
+_ANNOTATIONS = (".xml", ".json", ".mat")
 
 
 def guess_folders(root: Path, images: pd.Series, pattern: str | None) -> Guess:
@@ -25,18 +32,51 @@ def guess_folders(root: Path, images: pd.Series, pattern: str | None) -> Guess:
     numbered = sizes.index.astype(str).str.contains(r"\d\d").sum() > max(0.9 * len(sizes), MOST_CLASSES / 2)
     if not pattern and (len(sizes) < 2 or numbered):
         raise _no_classes(root, images, list(sizes.index) if numbered else [])
-    below = rows["subfolder"].unique()
-    if not pattern and len(sizes) < len(below) <= MOST_CLASSES and all(below):
+    health = any(map(tells_health, sizes.index))
+    if not pattern and not health:
+        _refuse_other_classes(images[rows.index], rows["label"])
+    below = pd.Series(rows["subfolder"].unique())
+    named = (below != "").all() and not below.str.contains(r"\d").all()
+    if not pattern and not health and named and len(sizes) < len(below) <= MOST_CLASSES:
         guess.remarks["dataset.root"] = f"If the classes are {first_few(below, 3)}, set dataset.pattern."
+    where, others = {}, list[str]()
+    if (strays := _no_class(rows)) and len(sizes) - len(strays) > 1:
+        where["label"], others = sorted(set(sizes.index) - strays), sorted(strays)
+        rows = rows[~rows["label"].isin(strays)]
     if "split" in rows:
         folders = sorted(rows["split"].unique())
-        if others := other_folders(folders):
-            kept = [name for name in folders if name not in others]
-            guess.set("dataset.where", {"split": kept}, f"Folders left out: {first_few(others)}.")
-            rows = rows[rows["split"].isin(kept)]
+        if extra := other_folders(folders):
+            where["split"], others = [name for name in folders if name not in extra], others + extra
+            rows = rows[~rows["split"].isin(extra)]
         if rename := _same_classes(rows.groupby("label")["split"].agg(set).to_dict()):
             guess.set("dataset.labels.rename", rename, "The parts name these classes differently.")
+    if where:
+        guess.set("dataset.where", where, f"Folders left out, as no class or part: {first_few(others)}.")
     return guess
+
+
+def _no_class(rows: pd.DataFrame) -> set[str]:
+    """Folders such as `pred`, any beside `yes` and `no`, and one that has a split of its own."""
+    names = set(rows["label"])
+    for pair in _ANSWERS:
+        if pair <= set(map(key, names)):
+            return {name for name in names if key(name) not in pair}
+    inner = rows.drop_duplicates(["label", "subfolder"])
+    split = inner["label"][inner["subfolder"].map(partition_of) == "train"]
+    return {*split, *(name for name in names if _UNLABELLED.fullmatch(column_key(name)))}
+
+
+def _refuse_other_classes(images: pd.Series, classes: pd.Series) -> None:
+    """Body parts or views may be sorted into folders, and the diagnosis stand further down."""
+    for pattern, labels in label_patterns(images).items():
+        names = sorted(labels.unique())
+        if sum(map(tells_health, names)) > 1 and labels.groupby(classes).nunique().max() > 1:
+            folders = folder_pattern(images, classes) or "**/{label}/*"
+            raise UserError(
+                "The paths hold two sets of names that could be the classes.\n"
+                f"If the labels are {first_few(names)}, add: --label '{pattern}'\n"
+                f"If they are {first_few(sorted(classes.unique()))}, add: --label '{folders}'"
+            )
 
 
 def _same_classes(parts: dict[str, set[str]]) -> dict[str, str]:
@@ -66,26 +106,18 @@ def _no_classes(root: Path, images: pd.Series, patients: list[str]) -> UserError
         if patients
         else f"The images in {root} are not sorted into class folders"
     )
-    fixes = [
-        f"If the labels are {first_few(values)}, add: --label '{pattern}'"
-        for pattern, values in _name_patterns(images).items()
+    others = list_files(root, lambda file: file.suffix.lower() in (*SUFFIXES, *_ANNOTATIONS))
+    if tables := [name for name in others if name.lower().endswith(SUFFIXES)]:
+        fix = f"no column of {first_few(tables)} names them. Add one that holds the images' file names."
+    elif others:
+        fix = (
+            f"medfold reads no labels from files such as {first_few(others, 2)}. "
+            "If they are there, copy them into a table with the columns image and label."
+        )
+    else:
+        fix = "no table there gives their labels. Put the label table in the folder."
+    patterns = [
+        f"If the labels are {first_few(sorted(labels.unique()))}, add: --label '{pattern}'"
+        for pattern, labels in label_patterns(images).items()
     ] + ["If they are classes, add: --label '**/{label}/*'"] * bool(patients)
-    lines = [f"{cause}, and no table there gives their labels. Put the label table in the folder.", *fixes]
-    return UserError("\n".join(lines))
-
-
-def _name_patterns(images: pd.Series) -> dict[str, list[str]]:
-    """The patterns that take a few different words from the file names."""
-    names = images.map(lambda path: without_extension(path.rpartition("/")[2]))
-    patterns = {}
-    for gap in "_-. ":
-        pieces = names.str.split(gap, regex=False)
-        fewest, most = pieces.map(len).min(), pieces.map(len).max()
-        for place in range(fewest if fewest > 1 else 0):
-            last = place == most - 1
-            values = sorted(pieces.str[place].unique())
-            if 2 <= len(values) <= min(MOST_CLASSES, len(names) / 4) and (last or place < fewest - 1):
-                # A field is as short as it can be, and a star as long, so that earlier pieces need names.
-                before = "".join(f"{{part{number + 1}}}{gap}" for number in range(place))
-                patterns[before + "{label}" + ("" if last else f"{gap}*")] = values
-    return patterns
+    return UserError("\n".join([f"{cause}, and {fix}", *patterns]))

@@ -1,18 +1,22 @@
 """Finds the columns of a table that name images and masks."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from medfold.data.keys.words import VARIANT, split_words
 from medfold.data.sources.files import Locator
-from medfold.data.sources.locate import candidates, narrow
+from medfold.data.sources.guessing.cells import images_below, named_paths
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.nested import lineage
+from medfold.data.sources.partitions import partition_of, table_part
 from medfold.data.sources.table import folder_hints
 from medfold.data.spreadsheet import read_spreadsheet
-from medfold.imaging.read import is_image_file
+from medfold.errors import UserError
 
 LABEL_NAMES = (
     *("label", "labels", "class", "classification", "target", "diagnosis", "outcome", "category"),
@@ -24,16 +28,19 @@ _KNOWN_HEADERS = {
 }
 _MASK = re.compile(r"mask|segmentation|outline|(?<![a-z])(seg|roi)(?![a-z])", re.IGNORECASE)
 _IMAGE = re.compile(r"image|img|file|path|scan|name|id\b", re.IGNORECASE)
-_SAMPLED_ROWS = 2000
 
 
 @dataclass
 class ImageTable:
     path: Path
+    sheet: str | None
+    """Where the workbook has several."""
     rows: pd.DataFrame
     root: Path
     images: list[str]
     """The columns that name different images."""
+    versions: list[str]
+    """Columns that name crops or other copies of them."""
     masks: list[str]
     synonyms: list[str]
     """Other columns that name the same images, or their folders."""
@@ -47,19 +54,33 @@ class ImageTable:
     known_source: str | None = None
     named_by_user: bool = False
 
+    @property
+    def part(self) -> str:
+        return partition_of(self.sheet or "") or table_part(self.path) or "train"
 
-def image_table(path: Path, locator: Locator, label: str | None) -> ImageTable | None:
-    """None if the table names no images."""
-    rows = read_spreadsheet(path, [label, *label.split(",")] if label else LABEL_NAMES)
-    rows = rows.loc[:, ~rows.columns.duplicated(keep=False)]
+
+def image_tables(path: Path, locator: Locator, label: str | None) -> Iterator[ImageTable]:
+    """The table, or each sheet, if it names images. The sheet that is read by default comes first."""
+    expected = [label, *label.split(",")] if label else LABEL_NAMES
+    first = read_spreadsheet(path, expected)
+    names = first.attrs["sheets"]
+    sheets = {names[0] if names[1:] else None: first}
+    for name in names[1:]:
+        with suppress(UserError):  # It is empty, or holds notes.
+            sheets[name] = read_spreadsheet(path, expected, name)
+    return filter(None, (_image_table(path, sheet, rows, locator) for sheet, rows in sheets.items()))
+
+
+def _image_table(path: Path, sheet: str | None, rows: pd.DataFrame, locator: Locator) -> ImageTable | None:
+    rows = rows.loc[:, ~rows.columns.duplicated()]  # Reading the cases refuses such a column, if it is used.
     known = next((source for source, header in _KNOWN_HEADERS.items() if header <= set(rows)), None)
     named = rows[["Path"]].map(lambda cell: "/".join(cell.split("/")[-3:])) if known == "chexpert" else rows
-    hints, below = folder_hints(rows, str(path)), _images_below(locator)
-    paths = {name: _paths(named[name], hints, locator, below, bool(_MASK.search(name))) for name in named}
-    files = {
-        name: {file for found in column for path in found for file in below.get(path, [path])}
-        for name, column in paths.items()
+    hints, below = folder_hints(rows, str(path)), images_below(locator)
+    paths = {
+        name: named_paths(named[name], hints, locator, below, bool(_MASK.search(name))) for name in named
     }
+    by_row = {name: paths[name].map(lambda found: _files(found, below)) for name in named}
+    files = {name: set[str]().union(*by_row[name]) for name in named}
     masks = [name for name in named if files[name] and _MASK.search(name)]
     pictures = pair_masks(locator.images)
 
@@ -67,68 +88,54 @@ def image_table(path: Path, locator: Locator, label: str | None) -> ImageTable |
         cells = named[name][paths[name].index[paths[name].map(bool)]]
         counter = bool(cells.str.fullmatch(r"\d+").all())
         covered, distinct = len(files[name] & pictures.keys()), paths[name].explode().nunique()
-        return covered, distinct, not counter, bool(_IMAGE.search(name))
+        return covered // (3 if _is_copy(name) else 1), distinct, not counter, bool(_IMAGE.search(name))
 
     ranked = sorted((name for name in named if files[name] and name not in masks), key=rank, reverse=True)
     if not ranked:
         return None
-    images, taken = list[str](), set[str]()
+    images, versions, taken = list[str](), list[str](), set[str]()
     for name in ranked:
         if not images or (not files[name] & taken and not named[name].str.fullmatch(r"\d*").all()):
-            images.append(name)
+            (versions if images and _is_copy(name) else images).append(name)
             taken |= files[name]
     found = pd.concat(paths[name] for name in images)
     views = _are_views(found[found.map(bool)])
     inner = "" if views else _one_copy(found)
-    synonyms = [name for name in ranked if name not in images and named[name].nunique() > len(rows) / 10]
+    synonyms = [name for name in ranked if name not in images and _agree(by_row[name], by_row, images)]
     masks.sort(key=lambda name: (rows[name] == "").sum())
     images = [name for name in rows if name in images]
     first = paths[images[0]].explode().dropna().astype(object)
     first = first[first.str.startswith(inner)].groupby(level=0).first().str.removeprefix(f"{inner}/")
     complete = bool(found.map(bool).all()) and found.index.nunique() == len(rows)
     return ImageTable(
-        path, rows, locator.root / inner, images, masks, synonyms, taken, first, complete, views, known
+        path,
+        sheet,
+        rows,
+        locator.root / inner,
+        images,
+        versions,
+        masks,
+        synonyms,
+        taken,
+        first,
+        complete,
+        views,
+        known,
     )
 
 
-def _paths(
-    cells: pd.Series, hints: pd.DataFrame, locator: Locator, below: dict[str, list[str]], masks: bool
-) -> pd.Series:
-    """Each filled cell's files or folder, with nothing at all if the column is not one of names."""
-    cells = cells[(cells != "") & (cells.str.len() < 255)]
-    nothing = pd.Series([], dtype=object)
-    sample = cells.iloc[:: max(1, len(cells) // _SAMPLED_ROWS)]
-    if cells.nunique() < 2 or not candidates(sample, locator)[0].map(bool).any():
-        return nothing
-    found, alternatives = candidates(cells, locator)
-    if alternatives and (found.map(len) > 1).any():
-        found = narrow(found, hints, locator, masks)
-    hits = {path for paths in found for path in paths if path in below or is_image_file(locator.root / path)}
-    found = found.map(lambda paths: [path for path in paths if path in hits])
-    values = cells[found.map(bool)].nunique()
-    # A label may be the name of a folder or the start of a file's name, and an age may be a file's number.
-    if (not alternatives or hits & below.keys()) and values < max(5, len(cells) / 4):
-        return nothing
-    by_chance = cells.str.fullmatch(r"\d+").all() and values < min(len(cells) / 4, len(locator.images) / 2)
-    if values < 2 or by_chance:
-        return nothing
-    return found if alternatives else found.map(lambda paths: _together(paths, below))
+def _files(paths: list[str], below: dict[str, list[str]]) -> set[str]:
+    return {file for path in paths for file in below.get(path, [path])}
 
 
-def _together(paths: list[str], below: dict[str, list[str]]) -> list[str]:
-    """Files that are all meant count as one folder."""
-    if len(paths) < 2:
-        return paths
-    below[f"{paths[0]}*"] = paths
-    return [f"{paths[0]}*"]
+def _is_copy(column: str) -> bool:
+    return not (VARIANT - {"orig", "original"}).isdisjoint(split_words(column))
 
 
-def _images_below(locator: Locator) -> dict[str, list[str]]:
-    below: dict[str, list[str]] = {}
-    for image in locator.images:
-        for folder in lineage(image.rpartition("/")[0]):
-            below.setdefault(folder, []).append(image)
-    return below
+def _agree(files: pd.Series, by_row: dict[str, pd.Series], images: list[str]) -> bool:
+    """An age may be the number of an image, but not of the one in its own row."""
+    own = sum(any(found & by_row[name].get(row, set()) for name in images) for row, found in files.items())
+    return own > len(files) / 2
 
 
 def _are_views(found: pd.Series) -> bool:

@@ -11,25 +11,17 @@ from medfold.data.keys.words import split_words
 from medfold.data.sources.guessing.findings import guess_findings, longest_run, one_hot_columns
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import LABEL_NAMES, ImageTable
+from medfold.data.sources.guessing.patterns import folder_pattern
 from medfold.data.sources.layout import MOST_CLASSES, columns_from_folders
 from medfold.data.sources.partitions import partition_of
 from medfold.data.spreadsheet import find_column, optional_column
 from medfold.data.text import column_key, is_missing, key, unify
 from medfold.errors import UserError, first_few
 
-DEMOGRAPHICS = {"age", "sex", "gender", "male", "female"}
-_LABEL_WORDS = {
-    *LABEL_NAMES,
-    "disease",
-    "grade",
-    "level",
-    "cancer",
-    "malignant",
-    "malignancy",
-    "tumor",
-    "tumour",
-}
-_NEVER_LABELS = {*DEMOGRAPHICS, "fold", "split", "site", "hospital", "center", "centre", "source", "folder"}
+_DEMOGRAPHICS = {"age", "sex", "gender", "male", "female"}
+_LABEL_WORDS = {*LABEL_NAMES, "disease", "grade", "level"}
+_LABEL_WORDS |= {"cancer", "malignant", "malignancy", "tumor", "tumour"}
+_NEVER_LABELS = {*_DEMOGRAPHICS, "fold", "split", "site", "hospital", "center", "centre", "source", "folder"}
 _NEVER_LABELS |= {"view", "side", "laterality", "eye", "modality", "history", "operator", "machine", "train"}
 _MARKS = {"0", "1", "-1"}
 _MANY_FINDINGS = 5
@@ -40,7 +32,7 @@ class NoLabels(UserError):
 
 
 def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
-    rows = table.rows.drop(columns=[*table.images, *table.masks])
+    rows = table.rows.drop(columns=[*table.images, *table.versions, *table.masks])
     if chosen:
         return _chosen(rows, chosen, table)
     values = {name: _values(rows[name]) for name in rows}
@@ -74,7 +66,8 @@ def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
     found = [choice for sign in signs for choice in sign]
     doubt = next((place for place, sign in enumerate(signs) if sign), len(signs))
     for_ids_alone = not found and any(map(names_an_id, rows)) and not (few and table.named_by_user)
-    if for_ids_alone and (pattern := _class_pattern(table.paths, folders)):
+    in_classes = 2 <= folders.nunique() <= MOST_CLASSES
+    if for_ids_alone and in_classes and (pattern := folder_pattern(table.paths, folders)):
         guess = Guess(doubt=doubt)
         guess.set("dataset.pattern", pattern, "The folders give the labels. For a column, use init --label.")
         return guess
@@ -91,6 +84,10 @@ def guess_labels(table: ImageTable, chosen: str | None) -> Guess:
     guess = Guess(doubt=doubt)
     guess.set_column("label", found[0], list(dict.fromkeys(n for n in found if isinstance(n, str)))[1:])
     return guess
+
+
+def is_demographic(column: str) -> bool:
+    return not _DEMOGRAPHICS.isdisjoint(split_words(column))
 
 
 def _chosen(rows: pd.DataFrame, chosen: str, table: ImageTable) -> Guess:
@@ -114,14 +111,6 @@ def _values(cells: pd.Series) -> set[str]:
 def _same_division(cells: pd.Series, folders: pd.Series) -> bool:
     pairs = pd.concat([cells, folders], axis=1, join="inner").drop_duplicates()
     return len(pairs) > 1 and (pairs.nunique() == len(pairs)).all()
-
-
-def _class_pattern(paths: pd.Series, classes: pd.Series) -> str | None:
-    """For a table that has the ids of images in class folders, but not their labels."""
-    if not 2 <= classes.nunique() <= MOST_CLASSES:
-        return None
-    depths = (depth for depth in range(5) if (paths.str.split("/").str[depth] == classes).all())
-    return next(("*/" * depth + "{label}/*" for depth in depths), None)
 
 
 def _is_diagnosis(value: str) -> bool:

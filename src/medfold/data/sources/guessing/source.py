@@ -1,8 +1,8 @@
 """Guesses the settings that read a folder or a table, for `medfold init`."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 
 import pandas as pd
@@ -11,10 +11,9 @@ from medfold.data.sources.files import Locator, list_files
 from medfold.data.sources.guessing.companions import guess_with_companions
 from medfold.data.sources.guessing.folders import guess_folders
 from medfold.data.sources.guessing.guess import Guess
-from medfold.data.sources.guessing.images import ImageTable, image_table
+from medfold.data.sources.guessing.images import ImageTable, image_tables
 from medfold.data.sources.guessing.labels import NoLabels, guess_labels
 from medfold.data.sources.masks import pair_masks
-from medfold.data.sources.partitions import table_part
 from medfold.data.spreadsheet import SUFFIXES
 from medfold.errors import UserError, first_few
 
@@ -42,22 +41,24 @@ def guess_source(path: Path, label: str | None) -> Guess:
     names = _table_names(path)
     tables, unread = _image_tables([path / name for name in names], locator, label)
     main, unclear = _best(tables, label)
-    folders = None
-    with suppress(UserError):
-        folders = None if label else guess_folders(path, images, None)
+    folders, refusals = None, unclear + unread
+    try:
+        if label:
+            raise UserError(
+                f"No table in {path} names its images, so there is no column {label!r} to predict."
+            )
+        folders = guess_folders(path, images, None)
+    except UserError as error:
+        refusals.append(error)
     if main:
         guess, count = guess_with_companions(main, tables, label)
         if folders is None or main.known_source or count >= len(images) / 2:
             return guess
-    if folders:
-        if unused := [name for name in names if not name.endswith(".txt")]:
-            folders.remarks["dataset"] = f"Not used: {first_few(unused)}. To use a table, run init on it."
-        return folders
-    if refusals := unclear + unread:
+    if folders is None:
         raise refusals[0]
-    if label:
-        raise UserError(f"No table in {path} names its images, so there is no column {label!r} to predict.")
-    return guess_folders(path, images, None)  # It says what is lacking.
+    if unused := [name for name in names if not name.endswith(".txt")]:
+        folders.remarks["dataset"] = f"Not used: {first_few(unused)}. To use a table, run init on it."
+    return folders
 
 
 def _from_named_table(path: Path, label: str | None) -> Guess:
@@ -65,10 +66,13 @@ def _from_named_table(path: Path, label: str | None) -> Guess:
     folder = path.absolute().parent
     for root in [path.parent, *[folder.parent] * bool(_FOLDER_OF_TABLES.search(folder.name))]:
         locator = Locator(root)
-        if main := image_table(path, locator, label):
+        if own := [replace(table, named_by_user=True) for table in image_tables(path, locator, label)]:
+            main, unclear = _best(own, label)
+            if main is None:
+                raise unclear[0]
             beside = [path.parent / name for name in _table_names(path.parent) if "/" not in name]
             tables, _ = _image_tables([file for file in beside if file != path], locator, label)
-            return guess_with_companions(replace(main, named_by_user=True), tables, label)[0]
+            return guess_with_companions(main, own + tables, label)[0]
     raise UserError(
         f"No column of {path} names images below {path.parent}. Run init on a folder that holds both, or "
         "start with: medfold audit dataset=table dataset.table=FILE dataset.root=FOLDER"
@@ -85,24 +89,27 @@ def _image_tables(
     paths: list[Path], locator: Locator, label: str | None
 ) -> tuple[list[ImageTable], list[UserError]]:
     """The tables that name images, and why others cannot be read."""
-    tables, errors = [], []
+    tables, errors = list[ImageTable](), []
     for path in paths:
         try:
-            tables.append(image_table(path, locator, label))
+            tables += image_tables(path, locator, label)
         except UserError as error:
             errors += [error] * (path.suffix != ".txt")  # Most such files are notes.
-    return [table for table in tables if table], errors
+    return tables, errors
 
 
 def _best(tables: list[ImageTable], label: str | None) -> tuple[ImageTable | None, list[UserError]]:
     """The most probable label table, and why others have no labels."""
-    scored, errors = [], list[UserError]()
-    for table in sorted(tables, key=lambda table: -len(table.files)):
+    scored, errors = dict[Path, tuple[tuple[int, ...], ImageTable]](), list[tuple[int, UserError]]()
+    for table in tables:
         try:
             doubt = 0 if table.known_source else guess_labels(table, label).doubt
         except NoLabels as error:
-            errors.append(error)
-        else:
-            held_out = table_part(table.path) in ("val", "test")
-            scored.append(((held_out, -len(table.files), doubt, "fold" in table.path.name.lower()), table))
-    return min(scored, key=lambda pair: pair[0])[1] if scored else None, errors
+            errors.append((-len(table.files), error))
+            continue
+        score = table.part != "train", -len(table.files), doubt, "fold" in table.path.name.lower()
+        # Of a workbook's sheets, the one that the user sees counts, unless it is held out.
+        if table.path not in scored or score[0] < scored[table.path][0][0]:
+            scored[table.path] = score, table
+    best = min(scored.values(), key=itemgetter(0))[1] if scored else None
+    return best, [error for _, error in sorted(errors, key=itemgetter(0))]

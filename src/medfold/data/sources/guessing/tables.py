@@ -9,7 +9,7 @@ from medfold.data.keys.columns import names_an_id
 from medfold.data.keys.words import split_words
 from medfold.data.sources.guessing.guess import Guess
 from medfold.data.sources.guessing.images import ImageTable
-from medfold.data.sources.guessing.labels import DEMOGRAPHICS
+from medfold.data.sources.guessing.labels import is_demographic
 from medfold.data.sources.layout import MOST_CLASSES
 from medfold.data.sources.partitions import partition_of
 from medfold.data.sources.rows import role_column
@@ -37,10 +37,12 @@ def guess_table(table: ImageTable, labels: Guess, companions: dict[str, Any]) ->
     if table.views:
         guess.set("dataset.all_matches", True, "Each row's name is in several folders, and all are used.")
     rows = table.rows
-    guess.set_column("image", table.images if table.images[1:] else table.images[0])
-    guess = Guess(
-        guess.settings | labels.settings, guess.remarks | labels.remarks, guess.columns + labels.columns
-    )
+    guess.set_column("image", table.images if table.images[1:] else table.images[0], table.versions)
+    if table.images[1:]:
+        guess.remarks["dataset.columns.image"] = "Each of these is a case, with its row's label. Or name one."
+    guess.settings |= labels.settings
+    guess.remarks |= labels.remarks
+    guess.columns += labels.columns
     if table.masks:
         guess.set_column("mask", table.masks[0], table.masks[1:])
     patients = role_column(rows, Columns(), "patient")
@@ -54,7 +56,7 @@ def guess_table(table: ImageTable, labels: Guess, companions: dict[str, Any]) ->
     varies = rows.groupby(table.images[0]).nunique() > 1
     if not table.masks and varies[labels.columns].any(axis=1).mean() > _MISTYPED_SHARE:
         _combine(guess, [name for name in varies if varies[name].any()])
-    taken = {*guess.columns, *table.masks, *table.synonyms}
+    taken = {*guess.columns, *table.versions, *table.masks, *table.synonyms}
     _offer_clinical(guess, rows[[name for name in varies if name not in taken and not varies[name].any()]])
     return guess
 
@@ -75,7 +77,7 @@ def _offer_clinical(guess: Guess, rows: pd.DataFrame) -> None:
         if count > 1 and not names_an_id(str(name)) and (repeats or as_numbers(cells, 0.9) is not None):
             offered.append(str(name))
     if offered:
-        kept = [name for name in offered if DEMOGRAPHICS & set(split_words(name))]
+        kept = [name for name in offered if is_demographic(name)]
         others = first_few((name for name in offered if name not in kept), 30)
         remark = "For the cohort table and subgroups." + f" Could also hold: {others}." * bool(others)
         guess.set("dataset.columns.clinical", kept, remark)
