@@ -24,3 +24,19 @@ def test_only_tasks_ask_which_kind_of_task_it_is():
     assert [
         name for name, text in FILES.items() if asking.search(text) and not name.startswith("tasks/")
     ] == []
+
+
+def test_only_learners_ask_which_kind_of_learner_it_is():
+    asking = re.compile(
+        r"fusion\.enabled|(recipe|config|variant)\.(network|fusion)\b|learner_of|\.learner (==|!=|in)"
+        r"|(isinstance|issubclass)\(.*(Learner|Model)\b|(is|==|!=|not) \w+Learner\b"
+    )
+    allowed = (
+        "learners/",
+        "config/usage.py",
+        "config/schema/",
+        "config/naming.py",
+    )  # These define the settings.
+    assert [
+        name for name, text in FILES.items() if asking.search(text) and not name.startswith(allowed)
+    ] == []

@@ -1,1 +1,2 @@
 source: phantom
+max_epochs: 20  # So that a first study is quick.

@@ -13,8 +13,8 @@ import medfold
 from medfold.cli import app
 from medfold.config.request import compose_request
 from medfold.observer import Observer
-from medfold.study.output import reserve_output
-from medfold.study.settle import settle_request
+from medfold.study.plan import reserve_output
+from medfold.study.run import plan_study
 
 
 def stored(study, fold, variant):
@@ -182,7 +182,7 @@ def test_a_model_of_slices_chosen_by_masks_refuses_a_volume_without(moved, tmp_p
         np.save(folder / f"{number}_mask.npy", mask)
     words = ["dataset=folder", f"dataset.root={tmp_path / 'volumes'}", f"dataset.frames.pick={pick}"]
     request = compose_request([*words, "split.folds=2", f"output={tmp_path / 'planned'}"])
-    reserve_output(*settle_request(request, Observer()), "")
+    reserve_output(plan_study(request, Observer()))
     shutil.copy(tmp_path / "planned/training_images.json", moved)
     (tmp_path / "volumes/a/0_mask.npy").unlink()
     images = medfold.predict(moved, tmp_path / "volumes/a", fold=0).images

@@ -5,6 +5,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.special import expit, softmax
 from sklearn.neighbors import KNeighborsClassifier
 
+from medfold.config.schema.root import Recipe
 from medfold.evaluation.arrays import softmax_log_odds
 from medfold.learners.base import Examples
 from medfold.learners.controls import MajorityLearner, ThumbnailLearner
@@ -29,7 +30,7 @@ def test_the_controls_equal_the_majority_and_scikit_learn_s_nearest_neighbour(ex
     small = images.inputs.read(slice(None)).reshape(48, 32, 2, 32, 2).mean(axis=(2, 4)).reshape(48, -1)
     nearest = KNeighborsClassifier(1).fit(small[:30], train.targets).predict(small[30:])
     thumbnail, majority = (
-        each(TASK).fit(train, test, None)[0] for each in (ThumbnailLearner, MajorityLearner)
+        each(Recipe(), TASK).fit(train, test, None)[0] for each in (ThumbnailLearner, MajorityLearner)
     )
     assert (thumbnail.lookup.predict(test.inputs).argmax(axis=1) == nearest).all()
     assert (majority.predict(test.inputs).argmax(axis=1) == 1).all()
@@ -40,6 +41,6 @@ def test_the_thumbnail_control_s_mean_risk_is_the_prevalence(examples_of):
     labelled = Examples(images.ids, images.inputs, np.random.default_rng(0).permutation([1, 0, 0, 0] * 12))
     rows = np.argsort(labelled.targets, kind="stable")
     train, val, test = (labelled.take(rows[start::3]) for start in range(3))
-    model, _ = ThumbnailLearner(Binary(("a", "b"))).fit(train, val, None)
+    model, _ = ThumbnailLearner(Recipe(), Binary(("a", "b"))).fit(train, val, None)
     assert abs(expit(model.predict(test.inputs)[:, 1]).mean() - 0.25) < 0.07
     assert expit(model.lookup.predict(test.inputs)[:, 1]).mean() > 0.35

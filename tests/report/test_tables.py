@@ -7,10 +7,10 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.root import Recipe
 from medfold.evaluation.predictions import confusion
+from medfold.learners.registry import make_learner
 from medfold.report import clinical, notes
 from medfold.report.load import load_results
 from medfold.report.page.methods import methods
-from medfold.report.page.recipe import describe
 from medfold.report.records import predictions_table
 from medfold.report.tables.cohort import cohort_table
 from medfold.report.tables.differences import ablation_table, controls_table
@@ -124,7 +124,7 @@ def test_a_search_shows_each_folds_winner(make_study):
     ],
 )
 def test_the_methods_name_only_the_steps_that_ran(fusion, said):
-    text = str(describe(Recipe(fusion=fusion)))
+    text = str(make_learner(Recipe(fusion=fusion), None).methods())
     assert {word for word in ("SVM", "ICC", "The network", "AdamW") if word in text} == said
 
 

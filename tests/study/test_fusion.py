@@ -13,7 +13,7 @@ from medfold.config.request import compose_request
 from medfold.config.schema.dataset import Dataset
 from medfold.data.sources.registry import read_cases
 from medfold.learners.calibration import platt
-from medfold.learners.fusion.embeddings import embed, embedding_block
+from medfold.learners.fusion.embeddings import Embedder, embed, embedding_block
 from medfold.learners.fusion.model import FusionModel
 from medfold.models.compact import compact
 from medfold.observer import Observer
@@ -126,11 +126,14 @@ def test_cross_fitting_describes_each_training_image_by_a_network_that_never_saw
     settings = words(data, "fusion.network=cross_fitted", "fusion.modalities=[Flow]", f"output={tmp_path}")
     trial = plan(*settings, "train.epochs=1").jobs[-1]
     trial.run()
-    assert trial.done and len(trial.networks) == 3
+    assert trial.done and len(trial.parents) == 3
     train = trial.parts()["train"]
-    block = embedding_block(train.inputs, trial.learner.embedders, trial.learner.recipe.train).to_numpy()
+    embedders = [
+        Embedder(job.folder, *role) for job, role in zip(trial.parents, trial.learner.roles, strict=True)
+    ]
+    block = embedding_block(train.inputs, embedders, trial.learner.recipe.train).to_numpy()
     images, described = trial.examples.inputs.images, 0
-    for network in trial.networks:
+    for network in trial.parents:
         seen = images.iloc[np.concatenate(list(network.fold.rows.values()))]
         assert set(seen["modality"]) == {"Flow"}
         assert not set(seen["group"]) & set(images["group"].iloc[trial.fold.rows["test"]])
@@ -148,7 +151,7 @@ def test_a_model_with_a_trained_network_is_calibrated_on_cases_that_the_network_
     trial = plan(*settings, f"output={tmp_path}").jobs[-1]
     trial.run()
     val = trial.parts()["val"]
-    first = np.unique(val.inputs.cases, return_index=True)[1]
+    first = np.unique(val.inputs.sample_numbers, return_index=True)[1]
     log_odds = FusionModel.load(trial.folder).predict(val.inputs)[first, 1]
     assert platt(log_odds, val.targets[first] == 1) == pytest.approx((1, 0), abs=0.01)
 

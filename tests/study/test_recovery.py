@@ -12,8 +12,8 @@ from medfold.store.folder import StudyFolder
 from medfold.store.manifest import TrialRecord
 from medfold.store.publish import published_files
 from medfold.store.unrecorded import unrecorded_files
-from medfold.study.output import reserve_output
-from medfold.study.settle import settle_request
+from medfold.study.plan import reserve_output
+from medfold.study.run import plan_study
 
 
 def shorten(file):
@@ -43,7 +43,16 @@ def test_shortened_weights_make_a_trial_pending_and_deleted_ones_do_not(referenc
 
 def reserve(*words):
     """What a run does before its first trial starts."""
-    return reserve_output(*settle_request(compose_request(words), Observer()), "")
+    plan = plan_study(compose_request(words), Observer())
+    assert reserve_output(plan)
+    return plan
+
+
+def test_a_plan_is_not_written_over_a_study_that_started_since(tiny, tmp_path):
+    late = plan_study(compose_request([*tiny, "seeds=[1]", f"output={tmp_path}"]), Observer())
+    reserve(*tiny, "seeds=[0]", f"output={tmp_path}")
+    assert not reserve_output(late)
+    assert {entry.seed for entry in StudyFolder(tmp_path).manifest().trials} == {0}
 
 
 def test_a_second_run_that_starts_before_any_trial_adds_its_seed_or_is_refused(tiny, tmp_path):

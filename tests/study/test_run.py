@@ -14,10 +14,11 @@ from sklearn.metrics import roc_auc_score
 import medfold
 from medfold.config.request import compose_request
 from medfold.config.schema.running import Launcher
-from medfold.learners.network.learner import Resources
+from medfold.learners.base import Resources
 from medfold.observer import Observer
 from medfold.store.folder import StudyFolder
 from medfold.study.launch.local import share_cores
+from medfold.study.plan import make_plan, reserve_output
 from medfold.study.run import plan_study
 
 
@@ -205,3 +206,42 @@ def test_a_rare_class_is_mentioned_before_training(tmp_path):
     words, said = class_folders(tmp_path / "scans", "a" * 8 + "b" * 2), []
     plan_study(compose_request([*words, "split=kfold5", f"output={tmp_path / 'study'}"]), listener(said))
     assert "b (patients or groups: 2; absent from 3 of 5 folds)" in "\n".join(said)
+
+
+def test_a_trial_is_named_by_the_precision_that_it_uses_and_not_by_its_device(tiny, reference):
+    def names(*words):
+        return {job.folder.path.name for job in plan(*tiny, *words).jobs}
+
+    trials = reference.trials.query("variant == 'compact'")
+    (used,) = {precision.partition("-")[0] for precision in trials["precision"]}
+    assert names(f"train.precision={used}", "train.accelerator=cpu") == set(trials["folder"])
+    assert not names("train.precision=16") & set(trials["folder"])
+
+
+def test_a_study_goes_on_in_its_precision_on_a_machine_that_would_choose_another(tiny, tmp_path):
+    def on_machine(precision, *words):
+        request = plan(*tiny, *words).request
+        made = make_plan(request, plan(*tiny).data, in_worker=lambda *_: (Resources(), precision))
+        assert reserve_output(made)
+        return [job.folder.path.name for job in made.jobs]
+
+    first = on_machine("bf16", f"output={tmp_path / 'a'}")
+    assert (
+        on_machine("32", f"output={tmp_path / 'a'}") == first != on_machine("32", f"output={tmp_path / 'b'}")
+    )
+
+
+@pytest.mark.parametrize(("words", "precision"), [([], "32"), (["launcher.gpus=1"], "16")])
+def test_on_slurm_the_precision_follows_the_request_and_not_the_login_node(tiny, words, precision):
+    draft = plan(*tiny, "launcher=slurm", *words)
+    made = make_plan(draft.request, draft.data, in_worker=lambda function, *arguments: function(*arguments))
+    assert {job.learner.recipe.train.precision for job in made.jobs} == {precision}
+
+
+def test_only_the_phantom_s_epochs_are_capped(tmp_path):
+    def epochs(*words):
+        return plan(*words).jobs[0].learner.recipe.train.epochs
+
+    root = class_folders(tmp_path, "ab" * 10)[1]
+    assert (epochs("dataset.patients=24"), epochs("dataset.patients=24", "dataset.max_epochs=7")) == (20, 7)
+    assert epochs("dataset=folder", root) == epochs("dataset.source=folder", root) == 60

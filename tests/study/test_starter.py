@@ -16,6 +16,7 @@ from pydicom.uid import generate_uid
 
 from medfold import api
 from medfold.config.request import compose_request
+from medfold.config.schema.root import Recipe
 from medfold.errors import UserError
 from medfold.observer import Observer
 from medfold.study.prepare import load_cases, prepare
@@ -57,7 +58,9 @@ def prepared():
     request = compose_request(["experiment=experiment.yaml", "preprocess.size=16"])
     preprocess = request.variants["small network"].preprocess
     config = request.config
-    return prepare(load_cases(config, Observer()), config, [preprocess], Observer()).cohort
+    return prepare(
+        load_cases(config, Observer()), config, {"": Recipe(preprocess=preprocess)}, Observer()
+    ).cohort
 
 
 def test_class_folders_within_patients():

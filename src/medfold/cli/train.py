@@ -52,22 +52,17 @@ def train(
 
 
 def _describe_plan(request: "Request") -> str:
-    from medfold.study.plan import named_variants
+    from medfold.learners.registry import make_learner
+    from medfold.study.prepare import named_variants
     from medfold.study.run import plan_study
 
     with progress_display() as observer:
         plan = plan_study(request, observer)
     config = plan.request.config
     lines = [f"Output: {plan.study.path}", f"Seeds: {', '.join(map(str, plan.request.seeds))}", "Variants:"]
-    for name, recipe in named_variants(plan.request).items():
-        if recipe.fusion.enabled:
-            lines.append(f"  {name}: {recipe.label} features, {recipe.fusion.classifier}")
-            continue
-        lines.append(
-            f"  {name}: {recipe.model.backbone} at {recipe.preprocess.size} px, "
-            f"{recipe.train.epochs} epochs, batch {recipe.train.batch_size}, "
-            f"{recipe.optimizer.name} at {recipe.optimizer.lr:g}"
-        )
+    task = plan.data.cohort.task
+    for name, recipe in named_variants(plan.request, task).items():
+        lines.append(f"  {name}: {make_learner(recipe, task).summary()}")
     lines += [f"Searching {key} in {interval}" for key, interval in request.intervals.items()]
     kind = f"searches of {config.search.trials} candidates" if request.intervals else "trials"
     left = sum(not job.done for job in plan.jobs)

@@ -46,7 +46,9 @@ class Groups:
     def compose(self, layers: Sequence[Layer]) -> Config:
         """Stack the layers on the groups' defaults. Within a layer, keys win over a group's file."""
         choices = {key: value for layer in layers for key, value in layer.items() if key in GROUPS}
-        from_groups = self._compose_groups(choices)
+        # The default data's own settings must not carry over to data that is named by its keys.
+        named = any(layer.get("dataset._target_") or layer.get("dataset.source") for layer in layers)
+        from_groups = self._compose_groups({"dataset": None} | choices if named else choices)
         values = dict(from_groups)
         for layer in layers:
             chosen_here = {group for group in choices if layer.get(group) == choices[group]}

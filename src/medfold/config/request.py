@@ -12,9 +12,7 @@ from medfold.config.groups import Groups
 from medfold.config.keys import check_name, values_of, with_values
 from medfold.config.naming import check_clinical, check_own_model
 from medfold.config.overrides import Interval, Overrides, parse_overrides
-from medfold.config.schema.preprocess import Preprocess
 from medfold.config.schema.root import Config, Recipe
-from medfold.config.stages import stages_of
 from medfold.config.sweep import check_sweep, expand_sweep
 from medfold.config.unused import check_shared, check_variant, given_keys, idle_keys
 from medfold.errors import UserError
@@ -42,16 +40,6 @@ class Request:
     @property
     def seeds(self) -> tuple[int, ...]:
         return self.config.seeds or (0,)
-
-    @property
-    def preprocessing(self) -> list[Preprocess]:
-        """Each way of preparing the images that some stage of some variant needs."""
-        return list(dict.fromkeys(stage.preprocess for stage in self.network_stages))
-
-    @property
-    def network_stages(self) -> list[Recipe]:
-        networks = filter(None, (recipe.network for recipe in self.variants.values()))
-        return [stage for network in networks for stage in stages_of(network)]
 
     def to_yaml(self) -> str:
         """An experiment file that asks for the same study."""

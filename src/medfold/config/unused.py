@@ -77,7 +77,11 @@ def check_variant(name: str, variant: Config, own: Layer, groups: Groups) -> Non
 def idle_keys(recorded: Layer, variants: Sequence[Config], groups: Groups) -> tuple[str, ...]:
     """A record lists every setting, so only those that are not at their defaults can be meant."""
     usual = values_of(groups.compose([])) if recorded else {}
-    changed = [key for key in recorded if key in usual and encode(recorded[key]) != encode(usual[key])]
+    changed = [
+        key
+        for key in recorded
+        if key in usual and recorded[key] is not None and encode(recorded[key]) != encode(usual[key])
+    ]
     return tuple(key for key in changed if unmet_need(key, variants))
 
 

@@ -41,6 +41,8 @@ RULES = (
     Rule("augment.* optimizer.* scheduler.* train.* !train.accelerator sscl.* model.aux_* model.dropout "
          "stages stage_start logging.* search.prune",
          "a network that is trained: one such as model=resnet18, or fusion.network=trained", _trains),
+    Rule("dataset.max_epochs", "a trained network, and no train.epochs",
+         lambda c: _trains(c) and c.train.epochs is None),
     Rule("preprocess.margin", "preprocess.crop=true, and no preprocess.spacing",
          lambda c: c.preprocess.crop and not c.preprocess.spacing),
     Rule("preprocess.scaling", "preprocess.window=null", lambda c: c.preprocess.window is None),

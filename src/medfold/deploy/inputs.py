@@ -23,7 +23,7 @@ from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.observer import Observer
 from medfold.store.cache.limit import temporary_cache
-from medfold.study.fusion_data import keeping_clinical
+from medfold.study.prepare import keeping_clinical
 
 _IMAGE_COLUMNS = ("image", "path", "file", "filename", "image index", "id")
 

@@ -88,6 +88,8 @@ def _pool(
     table = pd.DataFrame({"images": read, "unreadable": ~read})[known].groupby(units[known]).sum()
     if (used := read & known).any():
         names, pooled = pool_log_odds(log_odds[used], units[used], rule, task)
+        if level == trained.manifest.data.unit:
+            pooled = task.calibrate(pooled, trained.decision.of_units)
         table = table.join(_answers(trained, pooled, level).set_axis(names))
     return table.reset_index(names=level)
 

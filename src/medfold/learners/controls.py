@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medfold.data.pixels import Pixels
-from medfold.learners.base import Examples, FitContext, FittedModel, class_members
+from medfold.learners.base import Examples, FitContext, FittedModel, Learner, class_members
 from medfold.learners.calibration import platt
 from medfold.store.manifest import TrialRecord
 from medfold.tasks import Task
@@ -15,11 +15,10 @@ MAX_THUMBNAILS = 20_000
 _CHUNK = 1024
 
 
-@dataclass(frozen=True)
-class MajorityLearner:
-    task: Task
+class MajorityLearner(Learner):
+    label = "majority"
 
-    def fit(self, train: Examples, val: Examples, place: FitContext) -> tuple[FittedModel, TrialRecord]:
+    def fit(self, train: Examples, val: Examples, context: FitContext) -> tuple[FittedModel, TrialRecord]:
         return _Constant(self.task.trivial_log_odds(train.targets)), TrialRecord()
 
 
@@ -31,11 +30,10 @@ class _Constant:
         return np.tile(self.log_odds, (len(inputs), 1))
 
 
-@dataclass(frozen=True)
-class ThumbnailLearner:
-    task: Task
+class ThumbnailLearner(Learner):
+    label = "thumbnail"
 
-    def fit(self, train: Examples, val: Examples, place: FitContext) -> tuple[FittedModel, TrialRecord]:
+    def fit(self, train: Examples, val: Examples, context: FitContext) -> tuple[FittedModel, TrialRecord]:
         rows = np.sort(np.random.default_rng(0).permutation(len(train))[:MAX_THUMBNAILS])
         inside, outside = class_members(train.targets[rows], self.task)
         lookup = _Lookup(_shrink(train.inputs.read_grey(rows)), inside, outside, self.task)
@@ -46,6 +44,9 @@ class ThumbnailLearner:
             for c in self.task.modelled
         ]
         return _CalibratedLookup(lookup, *np.transpose(lines)), TrialRecord()
+
+
+CONTROLS: dict[str, type[Learner]] = {"majority": MajorityLearner, "thumbnail": ThumbnailLearner}
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from medfold.errors import first_few
 from medfold.evaluation.decision import final_key
+from medfold.learners.registry import learner_class
 from medfold.report.cohort import IMAGE
 from medfold.report.results import Results
 from medfold.wording import count, listed, without_paths
@@ -29,7 +30,7 @@ def caveats(results: Results) -> list[str]:
             "so its cases may differ from those of other rows."
         )
     networks = any(
-        v.recipe and not v.recipe.fusion.enabled and v.recipe.train.balance != "none"
+        v.recipe and not learner_class(v.recipe).selects_features and v.recipe.train.balance != "none"
         for v in manifest.variants
     )
     if manifest.format_version == 1 and networks:

@@ -14,7 +14,7 @@ from medfold.study.result import Study
 
 def run_audit(config: Config, observer: Observer) -> Study:
     with using_cache(config):
-        cohort = prepare(load_cases(config, observer), config, [], observer).cohort
+        cohort = prepare(load_cases(config, observer), config, {}, observer).cohort
         study = StudyFolder(
             Path(config.output).expanduser().resolve() if config.output else default_folder(cohort, "audit")
         )

@@ -15,6 +15,7 @@ from medfold.store.manifest import TrialRecord
 @dataclass(frozen=True)
 class Job(ABC):
     folder: TrialFolder
+    uses_torch: bool
 
     @abstractmethod
     def work(self) -> TrialRecord:
@@ -24,25 +25,9 @@ class Job(ABC):
     def done(self) -> bool:
         return self.folder.record().state == "done"
 
-    @property
-    def uses_torch(self) -> bool:
-        return True
-
-    @property
-    def earlier(self) -> Sequence["Job"]:
-        """The jobs whose files this one reads."""
-        return ()
-
-    def lineage(self) -> list[tuple[int, "Job"]]:
+    def lineage(self) -> Sequence[tuple[int, "Job"]]:
         """This job and all that it starts from, each with the number of stages before it."""
-        earlier = [pair for job in self.earlier for pair in job.lineage()]
-        return [*earlier, (max((depth + 1 for depth, _ in earlier), default=0), self)]
-
-    def run_earlier(self) -> None:
-        for job in self.earlier:
-            job.run()  # Waits, if another process is at it.
-            if not job.done:
-                raise FitFailed(f"Its earlier stage failed: {job.folder.record().error}")
+        return [(0, self)]
 
     def run(self) -> None:
         """Work unless another process already has, and record how it ended."""

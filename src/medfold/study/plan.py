@@ -1,86 +1,152 @@
-"""Lays out a study: variants x folds x seeds."""
+"""Lays out a study, variants x folds x seeds, in the folder that suits it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 from medfold.config.keys import with_values
-from medfold.config.request import UNNAMED, Request
-from medfold.config.schema.fusion import Fusion
-from medfold.config.schema.preprocess import Preprocess
+from medfold.config.request import Request
 from medfold.config.schema.root import Recipe
 from medfold.errors import UserError, first_few
-from medfold.store.files import digest
+from medfold.learners.base import InWorker
+from medfold.learners.controls import CONTROLS
+from medfold.learners.registry import make_learner
+from medfold.learners.study_data import StudyData
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import Manifest, TrialEntry, Variant
-from medfold.study.fusion_data import FeatureRequest
+from medfold.store.publish import Occupied
+from medfold.study.extend import extend_stored, shared_settings, started_study, started_trials
 from medfold.study.job import Job
-from medfold.study.prepare import Prepared
+from medfold.study.output import output_folders, refuse_foreign_files, write_study
+from medfold.study.prepare import named_variants
 from medfold.study.search import make_search
 from medfold.study.select import SELECTED
-from medfold.study.trials import CONTROLS, TrialMaker, identity
-from medfold.study.unlabelled import gather_pool
-from medfold.study.unscored import unscored_sets
+from medfold.study.trials import make_trial
+from medfold.study.unused import refuse_unused_in_study
 
 MAX_TRIALS = 20_000
-_PACKAGES = (
-    "medfold",
-    "torch",
-    "torchvision",
-    "timm",
-    "pytorch-lightning",
-    "scikit-learn",
-    "numpy",
-    "pandas",
-    "pillow",
-)
+COMPARISON_SEEDS = (0, 1, 2)
+_PACKAGES = "medfold torch torchvision timm pytorch-lightning scikit-learn numpy pandas pillow"
 
 
 @dataclass(frozen=True)
 class Plan:
     study: StudyFolder
     request: Request
+    """With the seeds and variants of the study that it extends, if any."""
+    data: StudyData
     manifest: Manifest
     jobs: list[Job]
     """The work for the launcher, finished or not."""
     controls: list[Job]
     size: int
     """The number of jobs if no fold were left out."""
+    found: Manifest | None = None
+    """What the folder held when the plan was made."""
 
 
-def make_plan(study: StudyFolder, request: Request, data: Prepared, command: str) -> Plan:
-    config, record = request.config, data.cohort.record
-    maker = _trial_maker(study, request, data)
-    control_names = list(CONTROLS) if data.cohort.thumbnails else ["majority"]
-    chosen = _chosen_folds(config.only_folds, len(data.folds))
-    if (count := len(request.variants) * len(data.folds) * len(request.seeds)) > MAX_TRIALS:
+def make_plan(
+    request: Request, data: StudyData, command: str = "", in_worker: InWorker | None = None
+) -> Plan:
+    """It writes nothing. Without a worker, a new variant's precision stays at `auto`."""
+    request = _with_seeds(request, data)
+    for study in output_folders(request, data.cohort):
+        try:
+            refuse_foreign_files(study, request.config.dataset)
+            stored = started_study(study)
+            whole = extend_stored(study, stored, request, data.cohort) if stored else request
+            refuse_unused_in_study(whole, data.cohort)
+            plan = _lay_out(
+                study, _with_precision(whole, data, in_worker) if in_worker else whole, data, command
+            )
+            if (
+                not request.intervals
+                and stored
+                and started_trials(study, stored) - {each.folder for each in plan.manifest.trials}
+            ):
+                reason = "a study from other weights or code, other groups or another version of medfold"
+                raise Occupied(study.path, reason)
+            return replace(plan, found=stored)
+        except Occupied:
+            if request.config.output:
+                raise
+    raise AssertionError("The default folders never run out.")
+
+
+def reserve_output(plan: Plan) -> bool:
+    """Write the plan into its folder, unless another run has written there since it was made."""
+    plan.study.path.mkdir(parents=True, exist_ok=True)
+    with plan.study.lock():
+        if started_study(plan.study) != plan.found:
+            return False
+        write_study(plan.study, plan.manifest, plan.request, plan.data.cohort)
+        # The study counts as started from here on, so a run that waits for the lock cannot replace it.
+        plan.jobs[-1].folder.path.mkdir(parents=True, exist_ok=True)
+    return True
+
+
+def _with_seeds(request: Request, data: StudyData) -> Request:
+    """Unless folds are alike, one seed cannot tell a better recipe from variation between training runs."""
+    seeds, compares = request.seeds, len(request.variants) > 1 and not request.intervals
+    if (
+        request.config.seeds is None
+        and compares
+        and (len(data.folds) == 1 or data.cohort.split.method == "by_site")
+    ):
+        seeds = COMPARISON_SEEDS
+        data.observer.say(
+            f"Each variant trains with {len(seeds)} seeds, as a comparison on this split needs. "
+            "Set seeds to choose others."
+        )
+    return replace(request, config=with_values(request.config, {"seeds": seeds}))
+
+
+def _with_precision(request: Request, data: StudyData, in_worker: InWorker) -> Request:
+    """A trial is named after the precision that it really uses."""
+    variants = dict(request.variants)
+    for name, recipe in variants.items():
+        if recipe.train.precision == "auto":
+            precision = make_learner(recipe, data.cohort.task).precision(data, in_worker)
+            variants[name] = with_values(recipe, {"train.precision": precision})
+    return replace(request, variants=variants)
+
+
+def _lay_out(study: StudyFolder, request: Request, data: StudyData, command: str) -> Plan:
+    config, task, folds = request.config, data.cohort.task, list(enumerate(data.folds))
+    recipes, chosen = named_variants(request, task), _chosen_folds(config.only_folds, len(folds))
+    if (count := len(recipes) * len(folds) * len(request.seeds)) > MAX_TRIALS:
         raise UserError(f"This study has {count:,} trials, and the limit is {MAX_TRIALS:,}. Divide it.")
 
-    if request.intervals:
-        searches = {fold.number: make_search(maker, request, fold) for fold in data.folds}
-        variants = [Variant(SELECTED, "selected", next(iter(request.variants.values())))]
-        cells: dict[tuple[str, int, int], Job] = {
-            (SELECTED, fold, seed): search for fold, search in searches.items() for seed in request.seeds
-        }
+    searches = {
+        number: make_search(study, request, data, fold) for number, fold in folds if request.intervals
+    }
+    cells: dict[tuple[str, int, int], Job]
+    if searches:
+        variants = [Variant(SELECTED, "selected", next(iter(recipes.values())))]
+        cells = {(SELECTED, number, seed): searches[number] for number in searches for seed in request.seeds}
     else:
-        searches = {}
-        variants = [Variant(name, "model", recipe) for name, recipe in named_variants(request).items()]
+        variants = [Variant(name, "model", recipe) for name, recipe in recipes.items()]
+        variants += [Variant(SELECTED, "selected")] * (len(variants) > 1)
         cells = {
-            (name, fold.number, seed): maker.model(recipe, fold, seed)
-            for name, recipe in named_variants(request).items()
-            for fold in data.folds
+            (name, number, seed): make_trial(study, data, make_learner(recipe, task, seed).plan(data, fold))
+            for name, recipe in recipes.items()
+            for number, fold in folds
             for seed in request.seeds
         }
-        variants += [Variant(SELECTED, "selected")] * (len(variants) > 1)
+    control_names = list(CONTROLS) if data.cohort.thumbnails else ["majority"]
     controls = {
-        (name, fold.number, request.seeds[0]): maker.control(name, fold)
+        (name, number, request.seeds[0]): make_trial(
+            study, data, CONTROLS[name](Recipe(), task).plan(data, fold)
+        )
         for name in control_names
-        for fold in data.folds
+        for number, fold in folds
     }
+    leaky = "; ".join(name for name, recipe in recipes.items() if recipe.stage_start == "best_fold")
+    leak = f"Leaky protocol in {leaky}: folds start from a model that trained on their test cases."
     manifest = Manifest(
         command=command,
-        packages={name: version(name) for name in _PACKAGES},
-        data=record,
+        packages={name: version(name) for name in _PACKAGES.split()},
+        data=data.cohort.record,
         split=data.cohort.split,
         evaluation=config.evaluation,
         variants=(*variants, *(Variant(name, "control") for name in control_names)),
@@ -88,55 +154,15 @@ def make_plan(study: StudyFolder, request: Request, data: Prepared, command: str
             TrialEntry(*cell, job.folder.path.name, job.folder.record().state)
             for cell, job in (cells | controls).items()
         ),
-        searches={fold: search.folder.path.name for fold, search in searches.items()},
-        caveats=_caveats(request),
+        searches={number: search.folder.path.name for number, search in searches.items()},
+        caveats=(*request.caveats, leak) if leaky else request.caveats,
         shared_settings=shared_settings(request),
     )
-    return Plan(
-        study,
-        request,
-        manifest,
-        jobs=_in_waves(job for (_, fold, _), job in cells.items() if fold in chosen),
-        controls=[job for (_, fold, _), job in controls.items() if fold in chosen],
-        size=len(_in_waves(cells.values())),
+    jobs, to_control = (
+        _in_waves(job for (_, number, _), job in each.items() if number in chosen)
+        for each in (cells, controls)
     )
-
-
-def _trial_maker(study: StudyFolder, request: Request, data: Prepared) -> TrialMaker:
-    examples = {settings: data.examples(settings) for settings in (None, *request.preprocessing)}
-    # A search may switch on a step that needs more features, such as the ICC.
-    searched = {key: interval.low for key, interval in request.intervals.items()}
-    recipes = [with_values(recipe, searched) for recipe in request.variants.values() if recipe.fusion.enabled]
-    features = {FeatureRequest.of(recipe): data.features(recipe) for recipe in recipes}
-    pool = gather_pool(request.network_stages, request.config.dataset, data)
-    table, logging = data.cohort.table, request.config.logging
-    unscored: dict[Preprocess | FeatureRequest, dict[str, str]] = {
-        **{settings: unscored_sets(table, Fusion(), settings) for settings in request.preprocessing},
-        **{wanted: unscored_sets(table, wanted.sources, wanted.preprocess) for wanted in features},
-    }
-    return TrialMaker(study, data.cohort.record, logging, data.folds, examples, features, pool, unscored)
-
-
-def named_variants(request: Request) -> dict[str, Recipe]:
-    names = {recipe.label if name == UNNAMED else name: recipe for name, recipe in request.variants.items()}
-    if taken := [name for name in names if name in (SELECTED, *CONTROLS)]:
-        raise UserError(f"medfold uses the name {taken[0]} for a row of its own. Rename that variant.")
-    return names
-
-
-def shared_settings(request: Request) -> str:
-    """A hash of what stays the same when seeds, variants or a search's budget are added."""
-    settings = identity(request.config.recipe)
-    search = request.config.search
-    return digest(
-        settings, request.swept_keys, request.intervals and (request.intervals, search.seed, search.prune)
-    )
-
-
-def _caveats(request: Request) -> tuple[str, ...]:
-    leaky = [name for name, recipe in named_variants(request).items() if recipe.stage_start == "best_fold"]
-    leak = f"Leaky protocol in {'; '.join(leaky)}: folds start from a model that trained on their test cases."
-    return (*request.caveats, leak) if leaky else request.caveats
+    return Plan(study, request, data, manifest, jobs, to_control, size=len(_in_waves(cells.values())))
 
 
 def _chosen_folds(wanted: tuple[int, ...] | None, count: int) -> set[int]:

@@ -1,80 +1,29 @@
-"""Reads, decodes, audits and splits the data of a study."""
+"""The steps before planning: load the cases, resolve the defaults, then decode, audit and split."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
-import pandas as pd
+import msgspec
 
-from medfold.config.schema.preprocess import Preprocess
+from medfold.config.request import UNNAMED, Request
+from medfold.config.schema.dataset import Dataset
 from medfold.config.schema.root import Config, Recipe
-from medfold.data.cases import Cases, is_external
+from medfold.data.cases import EXTERNAL, Cases, is_external
 from medfold.data.cohort import Cohort, build_cohort
-from medfold.data.pixels import Pixels, decode, require_fitting_masks
+from medfold.data.pixels import decode, require_fitting_masks, typical_size
 from medfold.data.sources.registry import read_cases
+from medfold.data.text import column_key
+from medfold.errors import UserError, first_few
 from medfold.imaging.wavelet import check_wavelet
-from medfold.learners.base import Examples
+from medfold.learners.controls import CONTROLS
+from medfold.learners.registry import make_learner, requirements
+from medfold.learners.requirements import Requirements
+from medfold.learners.study_data import StudyData
 from medfold.observer import Observer
 from medfold.store.cache.limit import cache_folder
-from medfold.store.files import digest
-from medfold.study.fusion_data import FeatureRequest, Features, keeping_clinical, load_features
-
-
-@dataclass(frozen=True)
-class Fold:
-    number: int
-    rows: dict[str, np.ndarray]
-    """The cohort's rows in each part."""
-    digest: str
-    """A hash of the data's content and of this division of it."""
-
-
-@dataclass
-class Prepared:
-    cohort: Cohort
-    cache: Path
-    observer: Observer
-    pixels: dict[Preprocess, Pixels] = field(default_factory=dict)
-    _features: dict[FeatureRequest, Features] = field(default_factory=dict)
-
-    @cached_property
-    def folds(self) -> list[Fold]:
-        splits = self.cohort.splits
-        located = splits.assign(row=pd.Index(self.cohort.table["id"]).get_indexer(splits["id"]))
-        folds = []
-        for number, (_, fold) in enumerate(located.groupby("fold")):
-            rows = {str(part): cases["row"].to_numpy() for part, cases in fold.groupby("part")}
-            content = digest(self.cohort.record.fingerprint, {part: rows[part].tolist() for part in rows})
-            folds.append(Fold(number, rows, content))
-        return folds
-
-    def examples(self, preprocess: Preprocess | None) -> Examples:
-        """All cases with their pixels, or with their thumbnails for `None`."""
-        if preprocess is not None and preprocess not in self.pixels:
-            decoded = decode(self.cohort.table, [preprocess], self.cache, _reading(self.observer))
-            self.pixels[preprocess] = decoded.pixels[0]
-        pixels = self.pixels[preprocess] if preprocess else self.cohort.thumbnails
-        # A table of features has no thumbnails, and its one control needs only the number of cases.
-        return Examples(self._ids, pixels or self._ids, self._targets)
-
-    def features(self, recipe: Recipe) -> Features:
-        """All cases with what a fusion model takes from them."""
-        if (wanted := FeatureRequest.of(recipe)) not in self._features:
-            examples = self.examples(wanted.preprocess)
-            self._features[wanted] = load_features(
-                wanted, self.cohort.table, examples, self.cache, self.observer
-            )
-        return self._features[wanted]
-
-    @cached_property
-    def _ids(self) -> np.ndarray:
-        return self.cohort.table["id"].to_numpy(dtype=object)
-
-    @cached_property
-    def _targets(self) -> np.ndarray:
-        return self.cohort.task.targets(self.cohort.table)
+from medfold.study.select import SELECTED
+from medfold.tasks import Task
 
 
 def load_cases(config: Config, observer: Observer, variants: Iterable[Recipe] = ()) -> Cases:
@@ -83,24 +32,84 @@ def load_cases(config: Config, observer: Observer, variants: Iterable[Recipe] = 
     return read_cases(dataset, cache_folder(config), partial(observer.progress, "Searching the scans"))
 
 
-def prepare(cases: Cases, config: Config, settings: Sequence[Preprocess], observer: Observer) -> Prepared:
-    for preprocess in settings:
-        check_wavelet(preprocess)
-    cache = cache_folder(config)
-    decoded = decode(cases.table, settings, cache, _reading(observer)) if cases.has_images else None
-    uses_masks = config.preprocess.crop or config.preprocess.tint or "radiomics" in config.fusion.blocks
-    if decoded and uses_masks:
+def keeping_clinical(dataset: Dataset, recipes: Iterable[Recipe]) -> Dataset:
+    """The data set with each column that a model uses among its clinical ones, where the audit sees it."""
+    names: dict[str, str] = {}
+    for name in (
+        *dataset.columns.clinical,
+        *(name for each in recipes for name in requirements(each).columns),
+    ):
+        names.setdefault(column_key(name), name)
+    columns = msgspec.structs.replace(dataset.columns, clinical=tuple(names.values()))
+    return msgspec.structs.replace(dataset, columns=columns)
+
+
+def resolve_defaults(request: Request, cases: Cases, observer: Observer) -> Request:
+    """The request with its variants' open settings filled to suit the cases, which must serve them all."""
+    if request.idle:
+        observer.say(f"These recorded settings have no effect on this study: {first_few(request.idle, 10)}.")
+    needs = [requirements(recipe) for recipe in request.variants.values()]
+    if not cases.has_images and any(each.images for each in needs):
+        raise UserError("A table of features has no images for this model. Leave out model=.")
+    rule = request.config.evaluation.threshold
+    if rule != "default" and not cases.task.can_fit_thresholds(rule):
+        raise UserError(
+            f"evaluation.threshold={rule} needs findings, or two classes of which one is positive. "
+            "Name it in dataset.labels.positive, or leave the threshold at its default."
+        )
+    side = typical_size(cases.table) if any(each.picture for each in needs) else 0
+    sizes = len(cases.table), side, request.config.dataset.max_epochs
+    filled = {
+        name: make_learner(own, cases.task).with_defaults(*sizes) for name, own in request.variants.items()
+    }
+    return replace(request, variants=filled)
+
+
+def named_variants(request: Request, task: Task) -> dict[str, Recipe]:
+    """A study's only variant goes by the name of its model."""
+    names = {
+        make_learner(recipe, task).label if name == UNNAMED else name: recipe
+        for name, recipe in request.variants.items()
+    }
+    if taken := [name for name in names if name in (SELECTED, *CONTROLS)]:
+        raise UserError(f"medfold uses the name {taken[0]} for a row of its own. Rename that variant.")
+    return names
+
+
+def prepare(cases: Cases, config: Config, variants: Mapping[str, Recipe], observer: Observer) -> StudyData:
+    needs = {name: requirements(recipe) for name, recipe in variants.items()}
+    _check_external_sets(cases, config, needs, observer)
+    pictures = list(dict.fromkeys(picture for each in needs.values() for picture in each.pictures))
+    for picture in pictures:
+        check_wavelet(picture)
+    # The others, such as crops where an external set has no masks, are decoded without that set.
+    pictures = [picture for picture in pictures if not Requirements(picture).unscored_sets(cases.table)]
+    cache, progress = cache_folder(config), partial(observer.progress, "Reading images")
+    decoded = decode(cases.table, pictures, cache, progress) if cases.has_images else None
+    if decoded and any(each.uses_regions for each in needs.values() or [requirements(config)]):
         require_fitting_masks(decoded.facts)
     observer.progress("Auditing and splitting")
     cohort = build_cohort(cases, decoded, config.dataset, config.split)
     observer.say(_verdict(cohort))
-    return Prepared(
-        cohort, cache, observer, dict(zip(settings, decoded.pixels, strict=True)) if decoded else {}
-    )
+    pixels = dict(zip(pictures, decoded.pixels if decoded else (), strict=True))
+    return StudyData(cohort, config, cache, observer, pixels)
 
 
-def _reading(observer: Observer) -> partial[None]:
-    return partial(observer.progress, "Reading images")
+def _check_external_sets(
+    cases: Cases, config: Config, needs: Mapping[str, Requirements], observer: Observer
+) -> None:
+    lacking = {
+        name: each.unscored_sets(cases.table) for name, each in needs.items() if config.dataset.external
+    }
+    for external in config.dataset.external if needs else ():
+        unmet = {name: sets[part] for name, sets in lacking.items() if (part := EXTERNAL + external) in sets}
+        if len(unmet) == len(lacking):
+            raise UserError(
+                f"The external set {external} lacks {first_few(dict.fromkeys(unmet.values()))}, so no "
+                f"variant can be scored on it. Add that, or leave out dataset.external.{external}."
+            )
+        for name, need in unmet.items():
+            observer.say(f"{name} is not scored on the external set {external}, which lacks {need}.")
 
 
 def _verdict(cohort: Cohort) -> str:

@@ -11,7 +11,6 @@ import torch
 from medfold.config.keys import with_values
 from medfold.config.request import Request
 from medfold.config.schema.root import Recipe
-from medfold.data.pixels import typical_size
 from medfold.data.rows import rows_of
 from medfold.errors import UserError
 from medfold.learners.network.hardware import choose_accelerator
@@ -23,9 +22,7 @@ from medfold.observer import Observer
 from medfold.report.efficiency import write_profile
 from medfold.store.files import digest
 from medfold.store.publish import publish
-from medfold.study.defaults import complete
-from medfold.study.plan import named_variants
-from medfold.study.prepare import load_cases
+from medfold.study.prepare import load_cases, named_variants, resolve_defaults
 from medfold.tasks import one_of
 
 _NETWORKS_IN_MEMORY = 10
@@ -55,16 +52,15 @@ def profile_request(
     cases = load_cases(request.config, observer)
     table = cases.table.iloc[np.linspace(0, len(cases.table) - 1, _SAMPLED_IMAGES, dtype=int)]
     images = [row.read() for row in rows_of(table)]
-    side = typical_size(cases.table)
-    variants = {
-        name: complete(with_values(recipe, {"model.pretrained": False}), len(cases.table), side)
-        for name, recipe in request.variants.items()
+    untrained = {
+        name: with_values(own, {"model.pretrained": False}) for name, own in request.variants.items()
     }
+    request = resolve_defaults(replace(request, variants=untrained), cases, observer)
     threads = torch.get_num_threads()
     torch.set_num_threads(request.config.launcher.threads or threads)
     try:
         return profile_recipes(
-            named_variants(replace(request, variants=variants)),
+            named_variants(request, cases.task),
             classes or len(cases.task.classes),
             channels or (3 if any(image.colour for image in images) else 1),
             observer,

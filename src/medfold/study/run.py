@@ -1,12 +1,13 @@
-"""Runs a study: cases, splits, trials, predictions, tables."""
+"""Runs a study. `run_study` is the whole of `medfold train`, from top to bottom."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from functools import partial
 
 from medfold.config.request import Request
 from medfold.errors import import_extra
-from medfold.learners.network.learner import NetworkLearner, Resources
+from medfold.learners.base import Resources
+from medfold.learners.registry import requirements
 from medfold.observer import Observer
 from medfold.store.cache.limit import trim, using_cache
 from medfold.study.collect import collect
@@ -14,46 +15,35 @@ from medfold.study.job import Job
 from medfold.study.launch.local import require_memory, run_locally
 from medfold.study.launch.slurm import require_slurm, run_on_slurm
 from medfold.study.launch.worker import Worker
-from medfold.study.output import reserve_output
-from medfold.study.plan import Plan
-from medfold.study.prepare import Prepared
+from medfold.study.plan import Plan, make_plan, reserve_output
+from medfold.study.prepare import load_cases, prepare, resolve_defaults
 from medfold.study.result import Study
-from medfold.study.settle import settle_request
-from medfold.study.unused import refuse_unused_in_study
-
-_WITHOUT_A_NETWORK = Resources(memory_bytes=5 * 10**8, gpus_here=0)
+from medfold.study.search import searched_learners
 
 
 def run_study(request: Request, command: str, observer: Observer) -> Study:
     _require_extras(request)
-    with using_cache(request.config) as cache, ExitStack() as stack:
-        worker = Worker(uses_torch=bool(request.network_stages))
-        stack.callback(worker.stop)
-        request, data = settle_request(request, observer)
-        plan = reserve_output(request, data, command, write=False)
-        refuse_unused_in_study(plan.request, data.cohort)
-        checks = [worker.submit(*check) for check in _checks(plan, data)]
-        if checks:
-            observer.progress("Building the models")
-        needs = Resources.largest([_WITHOUT_A_NETWORK, *(check.result() for check in checks)])
-        if request.config.launcher.name == "local":
-            require_memory(needs)
-        plan = reserve_output(request, data, command)
+    modules = {requirements(recipe).module for recipe in request.variants.values()}
+    with using_cache(request.config) as cache, closing(Worker(modules)) as worker:
+        cases = load_cases(request.config, observer, request.variants.values())
+        request = resolve_defaults(request, cases, observer)
+        data = prepare(cases, request.config, request.variants, observer)
+        while True:  # Once, unless another run takes the same folder meanwhile.
+            plan = make_plan(request, data, command, worker.call)
+            needs = _check_learners(plan, worker)
+            if reserve_output(plan):
+                break
         trim(cache, request.config.cache_gb)
-        for control in plan.controls:
-            control.run()
-        if not all(job.done for job in plan.jobs):
-            _launch(plan, needs, worker, observer)
+        _launch(plan, needs, worker, observer)
     observer.progress("Writing the report")
     return Study(plan.study.path, collect(plan.study))
 
 
 def plan_study(request: Request, observer: Observer) -> Plan:
-    """What `run_study` would do. It writes nothing but the pixel cache."""
-    request, data = settle_request(request, observer)
-    plan = reserve_output(request, data, command="", write=False)
-    refuse_unused_in_study(plan.request, data.cohort)
-    return plan
+    """What `run_study` would do. It builds no network, measures no region, and writes only to the cache."""
+    cases = load_cases(request.config, observer, request.variants.values())
+    request = resolve_defaults(request, cases, observer)
+    return make_plan(request, prepare(cases, request.config, request.variants, observer))
 
 
 def _require_extras(request: Request) -> None:
@@ -68,25 +58,27 @@ def _require_extras(request: Request) -> None:
         import_extra("mlflow", "mlflow")
 
 
-def _checks(plan: Plan, data: Prepared) -> list[tuple]:
+def _check_learners(plan: Plan, worker: Worker) -> Resources:
+    """Builds each network and measures the regions, so that a mistake stops the study before it starts."""
     if all(job.done for job in plan.jobs):
-        return []
-    here = plan.request.config.launcher.name == "local"
-    task = data.cohort.task
-    return [
-        (NetworkLearner(stage, task).check, data.examples(stage.preprocess).inputs, here)
-        for stage in set(plan.request.network_stages)
-    ]
+        return Resources()
+    learners = searched_learners(plan.request, plan.data).values()
+    needs = Resources.largest(learner.check(plan.data, worker.call) for learner in learners)
+    if plan.request.config.launcher.name == "local":
+        require_memory(needs)
+    return needs
 
 
 def _launch(plan: Plan, needs: Resources, worker: Worker, observer: Observer) -> None:
-    launcher = plan.request.config.launcher
-    jobs = [job for job in plan.jobs if not job.done]
+    for control in plan.controls:
+        control.run()
+    if not (jobs := [job for job in plan.jobs if not job.done]):
+        return
     if len(jobs) < len(plan.jobs):
         observer.say(f"{len(plan.jobs) - len(jobs)} of {len(plan.jobs)} trials are already done.")
-    tick = partial(_show_progress, jobs, set(), observer)
+    launcher, tick = plan.request.config.launcher, partial(_show_progress, jobs, set(), observer)
     if launcher.name == "slurm":
-        worker.stop()
+        worker.close()
         run_on_slurm(jobs, plan.study, launcher, needs.devices, tick)
     else:
         run_locally(jobs, plan.size, launcher, needs, worker, tick)

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from medfold.config.keys import with_values
 from medfold.config.request import Request
-from medfold.learners.base import FitFailed
+from medfold.learners.base import FitFailed, Learner, recipe_identity
+from medfold.learners.registry import make_learner, requirements
+from medfold.learners.study_data import Fold, StudyData
 from medfold.store.files import write_json
+from medfold.store.folder import StudyFolder
 from medfold.store.manifest import SearchCandidate, SearchResult, TrialRecord
 from medfold.study.job import Job
-from medfold.study.prepare import Fold
 from medfold.study.select import validation_score
-from medfold.study.trial import Trial
-from medfold.study.trials import TrialMaker, identity
+from medfold.study.trials import Trial, make_trial, trial_folder
 
 if TYPE_CHECKING:
     import optuna
@@ -27,12 +28,9 @@ class SearchJob(Job):
     """Seeded and sequential, so a resumed search proposes the same candidates and finds them trained."""
 
     request: Request
-    maker: TrialMaker
+    study: StudyFolder
+    data: StudyData
     fold: Fold
-
-    @property
-    def uses_torch(self) -> bool:
-        return bool(self.request.network_stages)
 
     def work(self) -> TrialRecord:
         import optuna
@@ -59,7 +57,9 @@ class SearchJob(Job):
             else:
                 study.tell(proposal, state=optuna.trial.TrialState["PRUNED" if state == "pruned" else "FAIL"])
             defined = score is not None and not math.isnan(score)
-            candidates.append(SearchCandidate(self.fold.number, values, state, score if defined else None))
+            candidates.append(
+                SearchCandidate(self.fold.number or 0, values, state, score if defined else None)
+            )
             self.folder.write_progress((number + 1) / (config.search.trials + len(self.request.seeds) - 1))
         if not scores_by_candidate:
             raise FitFailed(f"Every candidate failed. The last one said: {trial.folder.record().error}")
@@ -85,7 +85,8 @@ class SearchJob(Job):
         variants = self.request.variants
         base = variants[values.get("variant", next(iter(variants)))]
         recipe = with_values(base, {key: values[key] for key in self.request.intervals})
-        return self.maker.model(recipe, self.fold, seed)
+        learner = make_learner(recipe, self.data.cohort.task, seed)
+        return make_trial(self.study, self.data, learner.plan(self.data, self.fold))
 
     def _try(self, values: Mapping[str, Any], proposal: "optuna.Trial") -> Trial:
         def pruner(epoch: int, val_loss: float) -> bool:
@@ -101,14 +102,16 @@ class SearchJob(Job):
         return trial
 
 
-def make_search(maker: TrialMaker, request: Request, fold: Fold) -> SearchJob:
-    config, recipes = request.config, request.variants
-    settings = [
-        {name: identity(recipes[name]) for name in recipes},
-        request.intervals,
-        config.search,
-        request.seeds,
-    ]
-    settings += sorted(features.digest for features in maker.features.values())
-    folder = maker.folder("search", fold, *settings, config.evaluation.select_by)
-    return SearchJob(folder, request, maker, fold)
+def make_search(study: StudyFolder, request: Request, data: StudyData, fold: Fold) -> SearchJob:
+    config, learners = request.config, searched_learners(request, data)
+    variants = {name: (recipe_identity(each.recipe), each.identity(data)) for name, each in learners.items()}
+    settings = variants, request.intervals, config.search, request.seeds, config.evaluation.select_by
+    uses_torch = any(requirements(recipe).uses_torch for recipe in request.variants.values())
+    return SearchJob(trial_folder(study, "search", fold, settings), uses_torch, request, study, data, fold)
+
+
+def searched_learners(request: Request, data: StudyData) -> dict[str, Learner]:
+    """Each variant with a value for what is searched, which may switch on a step that needs more inputs."""
+    values = {key: interval.low for key, interval in request.intervals.items()}
+    recipes = {name: with_values(recipe, values) for name, recipe in request.variants.items()}
+    return {name: make_learner(recipe, data.cohort.task) for name, recipe in recipes.items()}

@@ -1,143 +1,95 @@
-"""Makes trials, and names each after all that affects its result."""
+"""One variant, one fold, one seed, in a folder that is named after all that affects its result."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from medfold.config.keys import values_of
-from medfold.config.schema.preprocess import Preprocess
-from medfold.config.schema.root import Recipe
-from medfold.config.schema.running import Logging
-from medfold.config.stages import stages_of
-from medfold.learners.base import Examples, Learner
-from medfold.learners.controls import MajorityLearner, ThumbnailLearner
-from medfold.learners.fusion.embeddings import Embedder
-from medfold.learners.fusion.inputs import FusionInputs
-from medfold.learners.fusion.learner import FusionLearner
-from medfold.learners.network.learner import NetworkLearner
-from medfold.plugins import source_files
-from medfold.store.files import digest, file_digest
+import msgspec
+import pandas as pd
+
+from medfold.learners.base import FitContext, FitFailed, Learner, Pruner, TrialPlan
+from medfold.learners.study_data import Examples, Fold, StudyData
+from medfold.store.csv import write_csv
+from medfold.store.files import digest
 from medfold.store.folder import StudyFolder, TrialFolder
-from medfold.store.manifest import DataRecord
-from medfold.study.fusion import FrozenBackbone, FusionTrial, network_folds
-from medfold.study.fusion_data import FeatureRequest, Features
+from medfold.store.manifest import TrialRecord
 from medfold.study.job import Job
-from medfold.study.prepare import Fold
-from medfold.study.trial import Trial
-from medfold.study.unlabelled import Pool
-from medfold.tasks import Task, task_of
+from medfold.study.select import validation_score, validation_scores
 
 ALGORITHM_VERSION = 2
 """Raise it with any change that makes the same settings give other predictions."""
 
-CONTROLS: dict[str, Callable[[Task], Learner]] = {"majority": MajorityLearner, "thumbnail": ThumbnailLearner}
-
 
 @dataclass(frozen=True)
-class TrialMaker:
-    study: StudyFolder
-    data: DataRecord
-    logging: Logging
-    folds: Sequence[Fold]
-    examples: Mapping[Preprocess | None, Examples]
-    """All cases under each preprocessing that the study needs, and as thumbnails under None."""
-    features: Mapping[FeatureRequest, Features]
-    pool: Pool
-    unscored: Mapping[Preprocess | FeatureRequest, Collection[str]]
-    """The external parts that lack what each kind of input is made from."""
+class Trial(Job):
+    learner: Learner
+    data: StudyData
+    fold: Fold
+    parents: tuple["Trial", ...] = ()
+    """The trials whose files this one reads."""
+    pruner: Pruner | None = None
 
-    @property
-    def task(self) -> Task:
-        return task_of(self.data.task)
+    @cached_property
+    def examples(self) -> Examples:
+        return self.learner.examples(self.data)
 
-    def model(self, recipe: Recipe, fold: Fold, seed: int) -> Trial:
-        return (self._fusion if recipe.fusion.enabled else self._network)(recipe, fold, seed)
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is sent the trial's own examples, in place of the whole study's data."""
+        return vars(self) | {"examples": self.examples, "data": None}
 
-    def _network(self, recipe: Recipe, fold: Fold, seed: int) -> Trial:
-        def stage_trial(stages: list[Recipe], fold: Fold) -> Trial:
-            *earlier, stage = stages
-            sources = self.folds if recipe.stage_start == "best_fold" else [fold]
-            parents = tuple(stage_trial(earlier, source) for source in sources) if earlier else ()
-            return self._stage(stage, fold, seed, parents)
+    def parts(self) -> dict[str, Examples]:
+        return {part: self.examples.take(rows) for part, rows in self.fold.rows.items()}
 
-        assert recipe.network is not None
-        return stage_trial(stages_of(recipe.network), fold)
+    def lineage(self) -> Sequence[tuple[int, Job]]:
+        earlier = [pair for parent in self.parents for pair in parent.lineage()]
+        return [*earlier, (max((depth + 1 for depth, _ in earlier), default=0), self)]
 
-    def _stage(self, stage: Recipe, fold: Fold, seed: int, parents: tuple[Trial, ...]) -> Trial:
-        builds_on = [parent.folder.path.name for parent in parents]
-        examples, unlabelled = self.examples[stage.preprocess], None
-        fold, rows = self.pool.divide(stage, fold, seed)
-        if stage.sscl.enabled:
-            examples = self.pool.with_pixels(examples, stage.preprocess)
-            unlabelled = self.pool.pixels[stage.preprocess].take(rows)
-            builds_on.append(self.pool.digest)
-        folder = self.folder(f"{stage.model.backbone}-seed{seed}", fold, identity(stage), seed, builds_on)
-        learner = NetworkLearner(stage, self.task, seed, self.logging, unlabelled)
-        fold = self._scorable(fold, stage.preprocess)
-        return Trial(folder, learner, examples, fold, parents, scores_training=stage.train.score_training)
+    def work(self) -> TrialRecord:
+        for parent in self.parents:
+            parent.run()  # Waits, if another process is at it.
+            if not parent.done:
+                raise FitFailed(f"Its earlier stage failed: {parent.folder.record().error}")
+        parts, earlier = self.parts(), tuple(parent.folder for parent in self.parents)
+        context = FitContext(self.folder, self._best_parent(), self.pruner, earlier)
+        model, record = self.learner.fit(parts["train"], parts["val"], context)
+        log_odds = self.learner.predict_parts(model, {part: parts[part].inputs for part in parts})
+        columns = [f"logit_{name}" for name in self.learner.task.classes]
+        if tables := [
+            pd.DataFrame(values, columns=columns).assign(part=part, id=parts[part].ids)
+            for part, values in log_odds.items()
+        ]:
+            write_csv(self.folder.path / "predictions.csv", pd.concat(tables)[["part", "id", *columns]])
+        return msgspec.structs.replace(record, state="done")
 
-    def _fusion(self, recipe: Recipe, fold: Fold, seed: int) -> Trial:
-        wanted = FeatureRequest.of(recipe)
-        examples, content = self.features[wanted]
-        networks = list(self._embedders(recipe, examples, fold, seed))
-        embedders = tuple(embedder for _, embedder in networks)
-        settings = identity(Recipe(radiomics=wanted.radiomics, fusion=recipe.fusion))
-        names = [embedder.folder.path.name for embedder in embedders]
-        folder = self.folder(
-            f"{recipe.label}-seed{seed}", fold, settings, seed, names, content, self.data.unit_label
-        )
-        learner = FusionLearner(recipe, self.data, seed, embedders)
-        fold = self._scorable(fold, wanted)
-        return FusionTrial(folder, learner, examples, fold, networks=tuple(job for job, _ in networks))
+    def validation_scores(self, metric: str) -> tuple[float, float]:
+        labels = dict(zip(self.examples.ids, self.examples.targets, strict=True))
+        return validation_scores(self.folder, labels, self.learner.task, metric)
 
-    def _scorable(self, fold: Fold, inputs: Preprocess | FeatureRequest) -> Fold:
-        return replace(
-            fold, rows={part: fold.rows[part] for part in fold.rows if part not in self.unscored[inputs]}
-        )
-
-    def _embedders(
-        self, recipe: Recipe, examples: Examples, fold: Fold, seed: int
-    ) -> Iterator[tuple[Job, Embedder]]:
-        if recipe.network is None:
-            return
-        mode = recipe.fusion.network
-        for modality in examples.inputs.modalities:
-            if mode == "frozen":
-                job: Job = self._frozen(recipe, examples.inputs)
-                yield job, Embedder(job.folder, modality)
-                continue
-            for inner, unseen in network_folds(examples, fold, modality, self.task, mode == "cross_fitted"):
-                job = self._network(recipe, inner, seed)
-                yield job, Embedder(job.folder, modality, frozenset(unseen))
-
-    def _frozen(self, recipe: Recipe, inputs: FusionInputs) -> Job:
-        assert inputs.pixels is not None
-        settings = identity(Recipe(preprocess=recipe.preprocess, model=recipe.model))
-        content = digest(
-            ALGORITHM_VERSION, settings, (*inputs.pixels.spec.shape, inputs.pixels.spec.channels)
-        )
-        folder = self.study.trial(f"{slug(str(recipe.model.backbone))}-frozen-{content}")
-        return FrozenBackbone(folder, recipe, self.task, inputs.pixels, inputs.cache)
-
-    def control(self, name: str, fold: Fold) -> Trial:
-        return Trial(self.folder(name, fold, name), CONTROLS[name](self.task), self.examples[None], fold)
-
-    def folder(self, label: str, fold: Fold, *settings: object) -> TrialFolder:
-        return self.study.trial(
-            f"{slug(label)}-fold{fold.number}-{digest(ALGORITHM_VERSION, fold.digest, settings)}"
-        )
+    def _best_parent(self) -> TrialFolder | None:
+        metric = self.learner.task.metric("accuracy")
+        scores = {
+            parent.folder: validation_score([parent.validation_scores("accuracy")], metric)
+            for parent in self.parents
+            if len(parent.fold.rows["val"])
+        }
+        return max(scores, key=scores.__getitem__, default=None)
 
 
-def identity(recipe: Recipe) -> dict[str, object]:
-    """The settings that differ from the schema's defaults, so that a new setting renames no trial."""
-    defaults = values_of(Recipe())
-    settings = {key: value for key, value in values_of(recipe).items() if value != defaults[key]}
-    if isinstance(weights := recipe.model.pretrained, str):
-        settings["model.pretrained"] = file_digest(Path(weights))
-    if target := recipe.model._target_:
-        settings["code"] = digest([file_digest(file) for file in source_files(target)])
-    return settings
+def make_trial(study: StudyFolder, data: StudyData, plan: TrialPlan) -> Trial:
+    learner, fold = plan.learner, plan.fold
+    parents = tuple(make_trial(study, data, earlier) for earlier in plan.earlier)
+    settings = learner.identity(data), learner.seed, [parent.folder.path.name for parent in parents]
+    folder = trial_folder(study, f"{learner.label}-seed{learner.seed}", fold, settings)
+    needs = learner.requirements(learner.recipe)
+    rows = {part: fold.rows[part] for part in fold.rows if part not in data.unscored_sets(needs)}
+    return Trial(folder, needs.uses_torch, learner, data, fold._replace(rows=rows), parents)
+
+
+def trial_folder(study: StudyFolder, label: str, fold: Fold, settings: object) -> TrialFolder:
+    number = "" if fold.number is None else f"fold{fold.number}-"
+    return study.trial(f"{slug(label)}-{number}{digest(ALGORITHM_VERSION, fold.digest, settings)}")
 
 
 def slug(text: str) -> str:

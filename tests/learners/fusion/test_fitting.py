@@ -14,10 +14,9 @@ from medfold.learners.calibration import platt
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.learners.fusion.learner import FusionLearner
 from medfold.store.folder import TrialFolder
-from medfold.store.manifest import DataRecord
 from medfold.tasks import Binary
 
-DATA = DataRecord("table", "", Binary(("well", "ill"), "ill"))
+TASK = Binary(("well", "ill"), "ill")
 
 
 def simulate(folder, fusion, cases, shift, seeds, prevalence=0.5):
@@ -29,7 +28,7 @@ def simulate(folder, fusion, cases, shift, seeds, prevalence=0.5):
         images = pd.DataFrame({"id": ids, "unit": ids, "group": ids, "modality": ""})
         inputs = FusionInputs(images, ("",), {"table": pd.DataFrame(values).add_prefix("f")}, Path())
         train, test = (Examples(ids, inputs, truth).take(rows) for rows in np.split(ids, [cases]))
-        learner = FusionLearner(Recipe(fusion=fusion), DATA, seed)
+        learner = FusionLearner(Recipe(fusion=fusion), TASK, seed)
         model, _ = learner.fit(train, None, FitContext(TrialFolder(folder)))
         yield test.targets, model.predict(test.inputs)[:, 1]
 

@@ -6,7 +6,7 @@ from PIL import Image
 from medfold.config.schema.fusion import Fusion
 from medfold.errors import UserError
 from medfold.learners.fusion.columns import clinical_block, columns_for
-from medfold.learners.fusion.gather import add_second_reading, gather
+from medfold.learners.fusion.gather import add_radiomics, add_second_reading, gather
 from medfold.learners.fusion.inputs import Feature
 from medfold.radiomics import Radiomics
 
@@ -30,13 +30,17 @@ def table(tmp_path_factory):
     return pd.DataFrame(rows, columns=["id", "path", "mask", "unit", "modality"])
 
 
+def measured(table, fusion, cache):
+    return add_radiomics(gather(table, fusion, cache), table, FIRST_ORDER)
+
+
 def with_masks(table, column, name, rows):
     other = table["mask"].str.replace("left.png", f"{name}.png")
     return table.assign(**{column: other.where(table.index.isin(rows), table.get(column))})
 
 
 def test_frames_are_averaged_within_each_modality_and_an_empty_one_is_named(table, tmp_path):
-    inputs = gather(with_masks(table, "mask", "empty", [2]), RADIOMICS, FIRST_ORDER, tmp_path)
+    inputs = measured(with_masks(table, "mask", "empty", [2]), RADIOMICS, tmp_path)
     pooled = inputs.pool(inputs.blocks)
     assert pooled["B", "radiomics", MEAN].tolist() == list(range(5, 15))
     assert pooled["Flow", "radiomics", MEAN].tolist() == [200] + [150] * 9
@@ -45,7 +49,7 @@ def test_frames_are_averaged_within_each_modality_and_an_empty_one_is_named(tabl
 
 def test_a_second_reader_counts_only_where_there_is_one(table, tmp_path):
     table = with_masks(table, "second_mask", "right", range(0, 40, 4))
-    inputs = add_second_reading(gather(table, RADIOMICS, FIRST_ORDER, tmp_path), table, FIRST_ORDER)
+    inputs = add_second_reading(measured(table, RADIOMICS, tmp_path), table, FIRST_ORDER)
     assert inputs.outlines == {"B": "a second reader's", "Flow": "perturbed ones"}
     first, second = inputs.readings(pd.MultiIndex.from_tuples([("B", "radiomics", MEAN)]))[..., 0]
     assert (first.tolist(), second.tolist()) == (list(range(10)), [255] * 10)
@@ -54,7 +58,7 @@ def test_a_second_reader_counts_only_where_there_is_one(table, tmp_path):
 def test_too_few_second_masks_are_refused(table, tmp_path):
     table = with_masks(table, "second_mask", "right", [0, 4])
     with pytest.raises(UserError, match="Only 2 cases"):
-        add_second_reading(gather(table, RADIOMICS, FIRST_ORDER, tmp_path), table, FIRST_ORDER)
+        add_second_reading(measured(table, RADIOMICS, tmp_path), table, FIRST_ORDER)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +73,7 @@ def test_too_few_second_masks_are_refused(table, tmp_path):
 )
 def test_what_is_missing_is_named(table, tmp_path, change, modalities, words):
     with pytest.raises(UserError, match=words):
-        gather(change(table), Fusion(("radiomics",), modalities=modalities), FIRST_ORDER, tmp_path)
+        measured(change(table), Fusion(("radiomics",), modalities=modalities), tmp_path)
 
 
 def test_clinical_columns_are_numbers_or_categories_and_new_cases_may_lack_a_category():

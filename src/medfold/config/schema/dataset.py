@@ -4,7 +4,7 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
-from medfold.config.schema.base import Section, Target
+from medfold.config.schema.base import Count, Section, Target
 from medfold.config.schema.frames import Frames
 
 Condition = str | int | float
@@ -137,6 +137,8 @@ class Dataset(Source, frozen=True):
     frames: Frames = Frames()
     patients: int = 120
     """The size of the phantom's cohort."""
+    max_epochs: Count | None = None
+    """The most that the default of `train.epochs` may be on this data. The phantom sets it to 20."""
     excluded: str | None = None
     """With `dataset=luna16`, findings on which a mark is ignored; by default `annotations_excluded.csv`."""
     unit_label: Literal["majority", "any"] | None = None

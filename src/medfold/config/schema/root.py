@@ -40,12 +40,6 @@ class Recipe(Section, frozen=True):
             return None
         return msgspec.structs.replace(self, radiomics=Radiomics(), fusion=Fusion())
 
-    @property
-    def label(self) -> str:
-        """A short name for the model."""
-        sources = [*self.fusion.blocks, *["clinical"] * bool(self.fusion.clinical)]
-        return " + ".join(sources) or str(self.model.backbone)
-
 
 class Config(Recipe, frozen=True):
     """A recipe, and the settings that all variants share."""

@@ -3,22 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
 
 from medfold.deploy.explain.overlap import overlap_table
 from medfold.deploy.inputs import read_inputs
-from medfold.deploy.kinds import KINDS, learner_of
 from medfold.deploy.score import score
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few, suggest
 from medfold.evaluation.arrays import sigmoid
+from medfold.learners.registry import stored_learner
 from medfold.observer import Observer
 from medfold.report.formats.write import write_table
 from medfold.report.table import Table
 from medfold.store.csv import write_csv
 from medfold.store.publish import publish
+
+_EXPLAINERS = {
+    "grad_cam": "medfold.deploy.explain.heatmaps:explain_networks",
+    "shap": "medfold.deploy.explain.shap_values:explain_fusion",
+}
+"""Each draws the cases into a folder, and gives their rows of `explain.csv`."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +41,15 @@ def explain(
     trained: Trained, cases: pd.DataFrame, count: int, folder: Path, variant: str | None, observer: Observer
 ) -> Explanation:
     """Hand the cases to their models' explainer, with up to `count` of each outcome marked `shown`."""
-    learners = {learner_of(trial) for trial in trained.trials}
-    if len(learners) > 1:
+    methods = {stored_learner(trial).explainer for trial in trained.trials}
+    if len(methods) > 1:
         raise UserError("The folds' winners are models of different kinds. Name one with --variant.")
+    if not (method := methods.pop()):
+        raise UserError("This kind of model cannot be explained. Name another --variant.")
     shown = cases[cases["error"] == ""].groupby("outcome").head(count).index
     cases = cases.assign(shown=cases.index.isin(shown))
     with publish(folder / "explain.csv", "explain", variant) as draft:
-        rows = KINDS[learners.pop()].explain(trained, cases, draft, observer)
+        rows = resolve_name(_EXPLAINERS[method])(trained, cases, draft, observer)
         write_csv(draft / "explain.csv", rows)
         if table := overlap_table(rows):
             write_table(table, draft)

@@ -17,11 +17,12 @@ from medfold.data.rows import Row, rows_of
 from medfold.deploy.explain.gradcam import grad_cam, scaled
 from medfold.deploy.explain.overlap import measure_overlap
 from medfold.deploy.explain.sheets import Panel, write_sheets
-from medfold.deploy.networks import card_of, load_network, study_cases
+from medfold.deploy.score import study_cases
 from medfold.deploy.trained import Trained
 from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare
 from medfold.imaging.read import Unreadable
+from medfold.learners.network.learner import NetworkLearner, card_of
 from medfold.learners.network.model import ModelCard, NetworkModel
 from medfold.models.inputs import PIXELS, prepare_inputs
 from medfold.observer import Observer
@@ -43,7 +44,7 @@ def explain_networks(trained: Trained, cases: pd.DataFrame, folder: Path, observ
     cases = cases[cases["shown"] | outlined | (cases["error"] != "")]
     errors, panels, overlaps, done = cases["error"].copy(), {}, {}, 0
     for trials, own in _by_explainers(trained, cases[errors == ""]):
-        for number, panel in _panels([load_network(trial) for trial in trials], own):
+        for number, panel in _panels([NetworkLearner.load(trial) for trial in trials], own):
             if isinstance(panel, Unreadable):
                 errors[number] = str(panel)
                 continue

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from medfold.deploy.explain.shap_plots import shap_plots
-from medfold.deploy.fusion import load_fusion, with_inputs
 from medfold.deploy.trained import Trained
 from medfold.learners.fusion.inputs import Feature
+from medfold.learners.fusion.learner import FusionLearner
 from medfold.learners.fusion.model import FusionModel, load_features
+from medfold.learners.fusion.new_cases import read_inputs
 from medfold.learners.fusion.shapley import shapley_values
+from medfold.learners.new_cases import NewCases
 from medfold.observer import Observer
 from medfold.report.figures.style import save_plot, style
 from medfold.store.csv import write_csv
@@ -53,15 +55,17 @@ def _held_out(
     for number, own in cases.groupby("trial")["id"]:
         trial = trained.trials[int(str(number))]
         tested = units[trial.predictions().query("part == 'test'")["id"]].unique()
-        yield load_fusion(trial), pd.DataFrame(load_features(trial)["test"], tested).loc[units[own].unique()]
+        features = pd.DataFrame(load_features(trial)["test"], tested)
+        yield FusionLearner.load(trial), features.loc[units[own].unique()]
 
 
 def _new(
     trained: Trained, cases: pd.DataFrame, observer: Observer
 ) -> Iterator[tuple[FusionModel, pd.DataFrame]]:
-    scored = cases[cases["error"] == ""].reset_index(drop=True)
-    for model, inputs in with_inputs(map(load_fusion, trained.trials), scored, observer):
-        yield model, pd.DataFrame(model.features(inputs), inputs.images["unit"].unique())
+    with NewCases(cases[cases["error"] == ""], observer) as new:
+        for model in map(FusionLearner.load, trained.trials):
+            if inputs := read_inputs(model, new)[1]:
+                yield model, pd.DataFrame(model.features(inputs), inputs.images["unit"].unique())
 
 
 def _values(model: FusionModel, features: pd.DataFrame, target: str) -> pd.DataFrame:

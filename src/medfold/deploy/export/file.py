@@ -13,14 +13,15 @@ from medfold.config.schema.preprocess import Preprocess
 from medfold.deploy.export.graph import assemble, convert, open_session, resizer, runtime
 from medfold.deploy.export.int8 import quantise
 from medfold.deploy.export.picture_input import describe_input, generated_pictures
-from medfold.deploy.kinds import learner_of
-from medfold.deploy.networks import card_of, load_network, study_cases
+from medfold.deploy.score import study_cases
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError
 from medfold.evaluation.arrays import sigmoid
 from medfold.imaging.image import Image
 from medfold.imaging.prepare import prepare
+from medfold.learners.network.learner import NetworkLearner, card_of
 from medfold.learners.network.model import ModelCard
+from medfold.learners.registry import stored_learner
 from medfold.models.inputs import PIXELS, prepare_inputs
 from medfold.observer import Observer
 from medfold.report.cohort import IMAGE
@@ -68,7 +69,7 @@ def _build(
     members, expected = [], []
     for number, (trial, decision) in enumerate(zip(trained.trials, trained.decisions, strict=True)):
         observer.progress("Converting", number, len(trained.trials))
-        model = load_network(trial, "cpu")
+        model = NetworkLearner.load(trial, "cpu")
         expected.append(model.log_odds(model.network(prepare_inputs({PIXELS: resized}))))
         members.append(convert(model, decision))
     whole = assemble(members, card, trained.decision)
@@ -86,7 +87,7 @@ def _build(
 
 
 def _shared_card(trained: Trained) -> ModelCard:
-    if any(learner_of(trial) != "network" for trial in trained.trials):
+    if not all(stored_learner(trial).exportable for trial in trained.trials):
         raise UserError("Only networks can be exported. Use `medfold predict`, or name another --variant.")
     first, *others = map(card_of, trained.trials)
     if any(other.preprocess != first.preprocess for other in others):

@@ -11,9 +11,9 @@ import pandas as pd
 
 from medfold.data.new_images import read_pixels
 from medfold.deploy.export.graph import open_session, quiet, runtime
-from medfold.deploy.networks import card_of
 from medfold.deploy.trained import Trained
 from medfold.errors import UserError, first_few
+from medfold.learners.network.learner import card_of
 from medfold.models.inputs import PIXELS, prepare_inputs
 from medfold.observer import Observer
 from medfold.report.table import Table

@@ -8,16 +8,15 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from medfold.data.splits.stratify import stratified_group_split
-from medfold.learners.base import Examples, FitFailed
+from medfold.learners.base import Examples, FitContext, FitFailed
 from medfold.learners.calibration import platt
-from medfold.learners.fusion.embeddings import embedding_block
+from medfold.learners.fusion.embeddings import Embedder, embedding_block
 from medfold.learners.fusion.inputs import Feature, FusionInputs
 from medfold.learners.fusion.learner import FusionLearner
 from medfold.learners.fusion.model import Chain, FusionCard, FusionModel
 from medfold.learners.fusion.pipeline import build_pipeline, held_out_scores, survivors
 from medfold.learners.fusion.scorer import Arrays, log_odds, to_arrays
 from medfold.learners.fusion.selection import InnerFolds
-from medfold.store.folder import TrialFolder
 from medfold.store.manifest import TrialRecord
 from medfold.tasks.pooling import pool_truth
 
@@ -26,15 +25,16 @@ INNER_FOLDS = 5
 
 
 def fit_fusion(
-    learner: FusionLearner, train: Examples[FusionInputs], val: Examples[FusionInputs], folder: TrialFolder
+    learner: FusionLearner, train: Examples[FusionInputs], val: Examples[FusionInputs], context: FitContext
 ) -> tuple[FusionModel, TrialRecord]:
     start, recipe, inputs = time.perf_counter(), learner.recipe, train.inputs
+    embedders = [Embedder(folder, *role) for folder, role in zip(context.earlier, learner.roles, strict=True)]
     blocks = dict(inputs.blocks)
-    if learner.embedders:
-        blocks["embeddings"] = embedding_block(inputs, learner.embedders, recipe.train)
+    if embedders:
+        blocks["embeddings"] = embedding_block(inputs, embedders, recipe.train)
     table = inputs.pool(blocks)
     readings, features = inputs.readings(table.columns), [Feature(*column) for column in table.columns]
-    groups = inputs.images["group"].groupby(inputs.cases).first().to_numpy()
+    groups = inputs.images["group"].groupby(inputs.sample_numbers).first().to_numpy()
 
     with threadpool_limits(1):  # So that the features selected do not depend on the launcher.
         fitted = {
@@ -45,11 +45,11 @@ def fit_fusion(
     selected = np.unique(np.concatenate(list(chosen.values())))
     card = FusionCard(
         task_record=learner.task.record,
-        unit=learner.data.unit,
+        unit=learner.unit,
         fusion=recipe.fusion,
         radiomics=recipe.radiomics,
         modalities=inputs.modalities,
-        networks=tuple((each.folder.path.name, each.modality) for each in learner.embedders),
+        networks=tuple((each.folder.path.name, each.modality) for each in embedders),
         outlines=inputs.outlines,
         features=tuple(features[column] for column in selected),
         chains=tuple(
@@ -57,8 +57,8 @@ def fit_fusion(
             for name, (_, left) in fitted.items()
         ),
     )
-    model = FusionModel(folder, card, [arrays for arrays, _ in fitted.values()], recipe.train)
-    if learner.embedders and recipe.fusion.network == "trained":
+    model = FusionModel(context.folder, card, [arrays for arrays, _ in fitted.values()], recipe.train)
+    if embedders and recipe.fusion.network == "trained":
         _calibrate_on(val, model, learner)
     model.save()
     return model, TrialRecord(seconds=time.perf_counter() - start, device="cpu", threads=1)
@@ -77,7 +77,7 @@ def _calibrate_on(val: Examples[FusionInputs], model: FusionModel, learner: Fusi
 def _truths(learner: FusionLearner, part: Examples[FusionInputs]) -> dict[str, pd.Series]:
     """For each class that needs a chain, whether each case has it. Cases that are not known are left out."""
     task = learner.task
-    truth = pool_truth(task.truth(part.targets), part.inputs.cases, learner.data.unit_label, task)
+    truth = pool_truth(task.truth(part.targets), part.inputs.sample_numbers, learner.unit_label, task)
     columns = pd.DataFrame(truth, columns=task.classes).iloc[:, task.modelled]
     return {name: columns[name].dropna().astype(bool) for name in columns}
 

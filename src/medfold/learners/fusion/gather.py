@@ -10,8 +10,8 @@ from medfold.config.schema.fusion import Fusion
 from medfold.config.schema.radiomics import Radiomics
 from medfold.data.cache import Progress
 from medfold.data.cases import is_external, text_column
-from medfold.data.text import key
-from medfold.errors import UserError, first_few, suggest
+from medfold.data.samples import group_samples
+from medfold.errors import UserError, first_few
 from medfold.learners.fusion.columns import clinical_block, ready_made_block
 from medfold.learners.fusion.inputs import FusionInputs
 
@@ -19,27 +19,24 @@ FEWEST_READ_TWICE = 10
 """Cases. An ICC from fewer is mostly noise."""
 
 
-def gather(
-    table: pd.DataFrame, fusion: Fusion, radiomics: Radiomics, cache: Path, progress: Progress | None = None
-) -> FusionInputs:
-    """All but the pixels and the second reading. `table` has the columns of the cases."""
-    units = table["unit" if "unit" in table else "id"]
-    images = pd.DataFrame({"id": table["id"], "unit": units, "group": table.get("group", units)}).assign(
-        modality=text_column(table, "modality")
-    )
-    modalities = _modalities(images, fusion)
-    blocks: dict[str, pd.DataFrame] = {}
-    skipped: dict[str, str] = {}
-    if "radiomics" in fusion.blocks:
-        wanted = table[images["modality"].isin(modalities)]
-        features, skipped = _measure(wanted, radiomics, cache, progress)
-        blocks["radiomics"] = features.reindex(table.index)
-        _require_regions(images.loc[wanted.index], skipped)
-    if "table" in fusion.blocks:
-        blocks["table"] = ready_made_block(table)
+def gather(table: pd.DataFrame, fusion: Fusion, cache: Path) -> FusionInputs:
+    """All that needs no image to be read. `table` has the columns of the cases."""
+    samples = group_samples(table, fusion.modalities if fusion.blocks else None)
+    blocks = {"table": ready_made_block(table)} if "table" in fusion.blocks else {}
     if fusion.clinical:
         blocks["clinical"] = clinical_block(table, fusion.clinical)
-    return FusionInputs(images, modalities, blocks, cache, skipped=skipped)
+    return FusionInputs(samples.images, samples.modalities, blocks, cache)
+
+
+def add_radiomics(
+    inputs: FusionInputs, table: pd.DataFrame, radiomics: Radiomics, progress: Progress | None = None
+) -> FusionInputs:
+    wanted = table[inputs.images["modality"].isin(inputs.modalities)]
+    features, skipped = _measure(wanted, radiomics, inputs.cache, progress)
+    _require_regions(inputs.images.loc[wanted.index], skipped)
+    return replace(
+        inputs, blocks={"radiomics": features.reindex(table.index)} | inputs.blocks, skipped=skipped
+    )
 
 
 def add_second_reading(
@@ -60,36 +57,6 @@ def add_second_reading(
         how: dict[str, Any] = {"mask_column": "second_mask"} if cases else {"perturb_seed": 0}
         readings.append(_measure(own, radiomics, inputs.cache, progress, **how)[0])
     return replace(inputs, second_reading=pd.concat(readings).reindex(table.index), outlines=outlines)
-
-
-def _modalities(images: pd.DataFrame, fusion: Fusion) -> tuple[str, ...]:
-    """The ones to use, as the data spells them. Every case must have each."""
-    if not fusion.blocks:
-        return ()
-    present = {key(name): name for name in sorted(set(images["modality"]))}
-    if unknown := [name for name in fusion.modalities if key(name) not in present]:
-        named = [name for name in present.values() if name]
-        fix = suggest(unknown[0], named) if named else "Name their column in dataset.columns.modality."
-        raise UserError(f"fusion.modalities asks for {unknown[0]}, which no image has. {fix}")
-    chosen = dict.fromkeys([present[key(name)] for name in fusion.modalities] or present.values())
-    if len(present) > 1 and "" in chosen:
-        raise UserError(
-            f"No modality is given for {first_few(images['id'][images['modality'] == ''])}. Fill it in."
-        )
-    if len(present) > 1 and images["unit"].is_unique:
-        raise UserError(
-            "Modalities are joined by patient, but no patient has several. Name dataset.columns.patient, "
-            "or dataset.columns.unit if a patient's lesions have different labels. "
-            "If the modalities are not to be joined, give their column another name."
-        )
-    for modality in chosen:
-        lacking = set(images["unit"]) - set(images["unit"][images["modality"] == modality])
-        if lacking:
-            raise UserError(
-                f"There is no {modality} image of {first_few(sorted(lacking))}. "
-                "Add them, take those cases out of the table, or leave it out of fusion.modalities=[...]."
-            )
-    return tuple(chosen)
 
 
 def _measure(

@@ -1,4 +1,4 @@
-"""What a fusion model is given for each image, and how images are pooled into cases."""
+"""What a fusion model is given for each image."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from medfold.data.pixels import Pixels
+from medfold.data.samples import Samples
 
 
 class Feature(NamedTuple):
@@ -26,11 +27,7 @@ class Feature(NamedTuple):
 
 
 @dataclass(frozen=True)
-class FusionInputs:
-    images: pd.DataFrame
-    """`id`, `unit` (what is pooled into one case), `group` (what stays together) and `modality`."""
-    modalities: tuple[str, ...]
-    """The ones that give features."""
+class FusionInputs(Samples):
     blocks: dict[str, pd.DataFrame]
     """The features of each kind, a row per image."""
     cache: Path
@@ -42,9 +39,6 @@ class FusionInputs:
     """The radiomics features under another outline; NaN where an image has none."""
     outlines: dict[str, str] = field(default_factory=dict)
     """For each modality, where those other outlines came from."""
-
-    def __len__(self) -> int:
-        return len(self.images)
 
     def take(self, rows: np.ndarray) -> "FusionInputs":
         def cut(table: pd.DataFrame) -> pd.DataFrame:
@@ -58,18 +52,13 @@ class FusionInputs:
             second_reading=None if self.second_reading is None else cut(self.second_reading),
         )
 
-    @property
-    def cases(self) -> np.ndarray:
-        """The number of each image's case, from 0."""
-        return pd.factorize(self.images["unit"])[0]
-
     def pool(self, blocks: dict[str, pd.DataFrame]) -> pd.DataFrame:
         """A row per case and a column per `Feature`: the mean over the case's frames of each modality."""
-        cases, pooled = self.cases, {}
-        for kind, block in blocks.items():
-            for modality in ("",) if kind == "clinical" else self.modalities:
-                own = (self.images["modality"] == modality).to_numpy() | (kind == "clinical")
-                pooled[modality, kind] = block[own].groupby(cases[own]).mean().reindex(range(cases.max() + 1))
+        pooled = {
+            (modality or "", kind): self.mean(block, modality)
+            for kind, block in blocks.items()
+            for modality in ((None,) if kind == "clinical" else self.modalities)
+        }
         return pd.concat(pooled, axis=1)
 
     def readings(self, features: pd.Index) -> np.ndarray | None:

@@ -70,7 +70,7 @@ class FusionModel:
 
     def predict(self, inputs: FusionInputs) -> np.ndarray:
         """Every image gets the log-odds of its case."""
-        return self.log_odds(self.features(inputs))[inputs.cases]
+        return self.log_odds(self.features(inputs))[inputs.sample_numbers]
 
     def features(self, inputs: FusionInputs) -> np.ndarray:
         """The selected features, a row per case."""
@@ -99,6 +99,11 @@ class FusionModel:
         write_bytes(self.folder.path / "weights.safetensors", safetensors.numpy.save(named))
         write_json(self.folder.path / "model.json", self.card)
 
+    def save_features(self, parts: dict[str, np.ndarray]) -> None:
+        """Keep each part's selected features, so that figures and explanations need no images."""
+        contiguous = {part: np.ascontiguousarray(values) for part, values in parts.items()}
+        write_bytes(self.folder.path / "features.safetensors", safetensors.numpy.save(contiguous))
+
     @classmethod
     def load(cls, folder: TrialFolder) -> "FusionModel":
         card = FusionCard.load(folder)
@@ -107,12 +112,6 @@ class FusionModel:
             number, name = key.split(".")
             arrays[int(number)][name] = values
         return cls(folder, card, arrays)
-
-
-def save_features(folder: TrialFolder, parts: dict[str, np.ndarray]) -> None:
-    """Keep each part's selected features, so that figures and explanations need no images."""
-    contiguous = {part: np.ascontiguousarray(values) for part, values in parts.items()}
-    write_bytes(folder.path / "features.safetensors", safetensors.numpy.save(contiguous))
 
 
 def load_features(folder: TrialFolder) -> dict[str, np.ndarray]:

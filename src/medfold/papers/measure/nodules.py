@@ -13,6 +13,7 @@ from medfold.config.keys import convert
 from medfold.config.schema.dataset import SCAN_SOURCES
 from medfold.config.schema.root import Config
 from medfold.errors import UserError
+from medfold.learners.controls import CONTROLS
 from medfold.nodules.comparisons import compare_denoisers
 from medfold.nodules.detect import detect, standardise
 from medfold.nodules.froc import Froc, match_marks
@@ -24,7 +25,6 @@ from medfold.observer import Observer
 from medfold.papers.measure.measured import Measured, look_up
 from medfold.store.cache.limit import cache_folder
 from medfold.study.result import Study
-from medfold.study.trials import CONTROLS
 from medfold.wording import count
 
 Variants = Mapping[str, Mapping[str, str]]

@@ -44,7 +44,7 @@ def cohort(order: Order) -> Measured:
     from medfold.papers.measure.cohort import measured_cohort
 
     config = order.request.config
-    return measured_cohort(prepare(load_cases(config, order.observer), config, [], order.observer).cohort)
+    return measured_cohort(prepare(load_cases(config, order.observer), config, {}, order.observer).cohort)
 
 
 def detection(order: Order, variants: dict[str, dict[str, str]]) -> Measured:

@@ -9,6 +9,7 @@ import pandas as pd
 from medfold.data.spreadsheet import optional_column
 from medfold.learners.fusion.inputs import Feature
 from medfold.learners.fusion.model import FusionCard, load_features
+from medfold.learners.registry import learner_class
 from medfold.report import notes
 from medfold.report.clinical import FEWEST_PEOPLE
 from medfold.report.figures.style import LETTER, Plot, canvas, short
@@ -32,11 +33,13 @@ Cards = dict[str, list[FusionCard]]
 
 
 def _cards(results: Results) -> Cards:
-    fused = [each.name for each in results.manifest.variants if each.recipe and each.recipe.fusion.enabled]
-    folders = {
-        name: [results.folder.trial(entry.folder) for entry in results.entries(name)] for name in fused
+    variants = results.manifest.variants
+    names = [each.name for each in variants if each.recipe and learner_class(each.recipe).selects_features]
+    return {
+        name: [FusionCard.load(results.folder.trial(entry.folder)) for entry in entries]
+        for name in names
+        if (entries := results.entries(name))
     }
-    return {name: [FusionCard.load(folder) for folder in folders[name]] for name in fused if folders[name]}
 
 
 def selection_tables(results: Results) -> Iterator[Table]:
@@ -87,12 +90,14 @@ def _counts_table(results: Results, cards: Cards) -> Table:
     steps = [step for step in _STEPS if any(step in own[0].counts for own in chains.values())]
     rows = []
     for variant, own in chains.items():
+        # The seeds of a fold share their training cases, so they would agree by that alone.
+        by_fold = dict(zip((entry.fold for entry in results.entries(variant)), cards[variant], strict=True))
         for place, source in enumerate(own[0].counts["all"]):
             left = [
                 [chain.counts[step].get(source, 0) for chain in own if step in chain.counts] for step in steps
             ]
             means = [f"{np.mean(counts):,.1f}".removesuffix(".0") if counts else "" for counts in left]
-            index = "" if place else number(stability(cards[variant]))
+            index = "" if place else number(stability(list(by_fold.values())))
             rows.append(["" if place else results.label(variant), source, *means, index])
     outlines = {pair for own in cards.values() for pair in own[0].outlines.items()}
     remarks = [
@@ -102,7 +107,7 @@ def _counts_table(results: Results, cards: Cards) -> Table:
             f"The ICC compares the {f'{name} masks'.strip()} with {other}."
             for name, other in sorted(outlines)
         ),
-        "Stability is Nogueira's index of the model's whole selection: 1 if every trial selects the same "
+        "Stability is Nogueira's index of the model's whole selection: 1 if every fold selects the same "
         "features, and about 0 for a random choice.",
     ]
     header = ["Model", "Features", *(_STEPS[step] for step in steps), "Stability"]

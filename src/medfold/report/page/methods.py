@@ -8,9 +8,9 @@ import numpy as np
 
 from medfold.data.cases import EXTERNAL
 from medfold.errors import first_few
+from medfold.learners.registry import make_learner
 from medfold.report import notes
 from medfold.report.cohort import IMAGE
-from medfold.report.page.recipe import describe
 from medfold.report.results import Results
 from medfold.report.text import capital, part_name
 from medfold.wording import count, listed, without_paths
@@ -24,7 +24,8 @@ def methods(results: Results) -> dict[str, str]:
     """The passages by topic. Those of which the study has no record are left out."""
     recipes = {variant.name: variant.recipe for variant in results.manifest.variants if variant.recipe}
     described = {
-        f'"{without_paths(name)}"': describe(recipes[name]) for name in list(recipes)[:MOST_DESCRIBED]
+        f'"{without_paths(name)}"': make_learner(recipes[name], results.task).methods()
+        for name in list(recipes)[:MOST_DESCRIBED]
     }
     topics = {
         topic: _by_variant(described, topic) for topic in ("preprocessing", "model", "training", "selection")
@@ -51,7 +52,7 @@ def _by_variant(described: dict[str, dict[str, list[str]]], topic: str) -> list[
     """Each sentence once: first those that hold for all variants, then the others under their names."""
     owners = defaultdict(list)
     for name, topics in described.items():
-        for sentence in topics[topic]:
+        for sentence in topics.get(topic, []):
             owners[sentence].append(name)
     shared = [sentence for sentence, names in owners.items() if len(names) == len(described)]
     others = sorted((s for s in owners if s not in shared), key=lambda s: list(described).index(owners[s][0]))

@@ -1,6 +1,5 @@
 """How the leading variant does in each subgroup."""
 
-
 import numpy as np
 
 from medfold.evaluation.estimate import Estimate

@@ -12,7 +12,7 @@ import psutil
 
 from medfold.config.schema.running import Launcher
 from medfold.errors import UserError
-from medfold.learners.network.learner import Resources
+from medfold.learners.base import Resources
 from medfold.study.job import Job
 from medfold.study.launch.host import host
 from medfold.study.launch.worker import Worker
@@ -69,8 +69,8 @@ def run_locally(
     with ExitStack() as stack:
         idle = [first]
         for slot in range(1, min(slots, len(jobs))):
-            idle.append(Worker(_gpus_of(slot, needs), first.uses_torch))
-            stack.callback(idle[-1].stop)
+            idle.append(Worker(first.modules, _gpus_of(slot, needs)))
+            stack.callback(idle[-1].close)
         while waiting or running:
             while waiting and idle:
                 worker, job = idle.pop(0), waiting.popleft()

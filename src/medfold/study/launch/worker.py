@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,8 @@ from medfold.study.launch.host import ENVIRONMENT, send_output_to
 class Worker:
     """Starts importing the learner's libraries at once, while the study is still reading its data."""
 
-    def __init__(self, gpus: list[str] | None = None, uses_torch: bool = True) -> None:
-        self.uses_torch = uses_torch
+    def __init__(self, modules: Collection[str], gpus: list[str] | None = None) -> None:
+        self.modules = modules
         self._environment = ENVIRONMENT | ({"CUDA_VISIBLE_DEVICES": ",".join(gpus)} if gpus else {})
         self.start()
 
@@ -28,12 +28,15 @@ class Worker:
         self._executor = loky.ProcessPoolExecutor(
             1, initializer=_start, initargs=(os.getpid(),), env=self._environment
         )
-        self.submit(_import_learner, "network" if self.uses_torch else "fusion")
+        self.submit(_import, self.modules)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
         return self._executor.submit(function, *arguments)
 
-    def stop(self) -> None:
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return self.submit(function, *arguments).result()
+
+    def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
 
 
@@ -44,8 +47,9 @@ def _start(parent: int) -> None:
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
 
 
-def _import_learner(name: str) -> None:
-    importlib.import_module(f"medfold.learners.{name}.fitting")
+def _import(modules: Collection[str]) -> None:
+    for module in modules:
+        importlib.import_module(module)
 
 
 def _die_with(parent: int) -> None:

@@ -1,13 +1,13 @@
-"""A recipe in words: its preprocessing, its model and its training."""
+"""A network and its training, in words."""
 
 import msgspec
 
 from medfold.config.schema.root import Recipe
-from medfold.report.page.fusion import feature_selection, features
 from medfold.wording import count, without_paths
 
 _OPTIMIZERS = {"adamw": "AdamW", "adam": "Adam", "sgd": "SGD", "rmsprop": "RMSprop"}
 _SCHEDULES = {"onecycle": "one-cycle", "plateau": "reduce-on-plateau", "none": "constant"}
+_MIXED = {"bf16": "bfloat16", "16": "float16"}
 _BALANCE = {
     "weights": "Rare classes were weighted up in the loss, and that was undone in the probabilities.",
     "oversample": "Classes were balanced by oversampling, and that was undone in the probabilities.",
@@ -16,20 +16,12 @@ _BALANCE = {
 }
 
 
-def describe(recipe: Recipe) -> dict[str, list[str]]:
-    """Sentences by topic, on the steps that ran and on no others."""
-    topics: dict[str, list[str]] = {"preprocessing": [], "model": [], "training": [], "selection": []}
-    fusion = recipe.fusion
-    if fusion.enabled:
-        topics["model"].append(features(fusion))
-        topics["selection"].append(feature_selection(fusion))
-    if recipe.network:
-        topics["preprocessing"].append(_preprocessing(recipe))
-        topics["model"] += _network(recipe)
-        if not fusion.enabled or fusion.network != "frozen":
-            topics["training"] += _training(recipe)
-            topics["selection"].insert(0, _stopping(recipe))
-    return topics
+def network(recipe: Recipe) -> dict[str, list[str]]:
+    return {"preprocessing": [_preprocessing(recipe)], "model": _network(recipe)}
+
+
+def training(recipe: Recipe) -> dict[str, list[str]]:
+    return {"training": _training(recipe), "selection": [_stopping(recipe)]}
 
 
 def _preprocessing(recipe: Recipe) -> str:
@@ -65,7 +57,9 @@ def _training(recipe: Recipe) -> list[str]:
         _BALANCE[train.balance],
         f"Augmentation: {_changes(recipe.augment) or 'none'}.",
     ]
-    if others := _changes(train, skip=("epochs", "batch_size", "balance", "early_stopping")):
+    if train.precision in _MIXED:
+        sentences.append(f"Training used mixed precision ({_MIXED[train.precision]}).")
+    if others := _changes(train, skip=("epochs", "batch_size", "balance", "early_stopping", "precision")):
         sentences.append(f"Further settings: {others}.")
     if recipe.sscl.enabled:
         changed = _changes(recipe.sscl, skip=("enabled",))
@@ -82,7 +76,8 @@ def _stopping(recipe: Recipe) -> str:
     rule = recipe.train.early_stopping
     if rule.monitor == "last":
         return "The last epoch was kept."
-    patience = f", and training stopped {count(rule.patience, 'epoch')} after it" if rule.patience else ""
+    epochs = count(rule.patience or 0, "epoch")
+    patience = f", and training would stop after {epochs} without a better one" if rule.patience else ""
     figure = (rule.monitor or "loss").replace("auc", "AUC")
     return f"The epoch with the best validation {figure} was kept{patience}."
 

@@ -1,34 +1,26 @@
-"""Fills the settings that a recipe leaves open, to suit the data."""
+"""Fills the settings that a network's recipe leaves open, to suit the data."""
 
 import math
 import re
-from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
 from medfold.config.keys import values_of, with_values
-from medfold.config.request import Request
 from medfold.config.schema.root import Recipe
 from medfold.config.schema.training import Model
 from medfold.errors import UserError
 from medfold.models.built_in import BUILT_IN
-from medfold.observer import Observer
 
 SMALL_IMAGE = 96
 """Up to this side, images get the compact network."""
-COMPARISON_SEEDS = (0, 1, 2)
 
 _A1_WEIGHTS = re.compile(r"(hf[-_]hub:timm/)?resnet(18|34|50)(\.a1_in1k)?")
 """timm's default ResNets, which hardly move at the usual rate of fine-tuning."""
 _OPTIMIZER_SCALE = {"adamw": 1, "adam": 1, "sgd": 20, "rmsprop": 0.1}
 
 
-def complete(recipe: Recipe, images: int, side: int, demo: bool = False) -> Recipe:
-    """`images` counts the images, and `side` is their typical longer side. A demo trains briefly."""
-    if recipe.network is None:
-        return msgspec.structs.replace(recipe, model=Model())
-    frozen = recipe.fusion.enabled and recipe.fusion.network == "frozen"
+def fill_defaults(
+    recipe: Recipe, images: int, side: int, max_epochs: int | None, frozen: bool = False
+) -> Recipe:
     backbone = _named(recipe.model) or (
         "compact" if side <= SMALL_IMAGE and not frozen else "resnet18.a1_in1k"
     )
@@ -48,13 +40,13 @@ def complete(recipe: Recipe, images: int, side: int, demo: bool = False) -> Reci
     high_learning_rate = backbone == "compact" or (pretrained is True and _A1_WEIGHTS.fullmatch(backbone))
     lr = 3e-3 if high_learning_rate else 3e-4 if pretrained else 1e-3
     # More data needs more steps but fewer passes, and a pretrained network needs fewer of both.
-    passes = min(max((300 if pretrained else 1200) / math.sqrt(images), 5), 20 if pretrained or demo else 60)
+    passes = min(max((300 if pretrained else 1200) / math.sqrt(images), 5), 20 if pretrained else 60)
     choices = {
         "model.backbone": backbone,
         "model.pretrained": pretrained,
         "preprocess.size": min(max(side, 16), 128) if small else _published_size(backbone),
         "optimizer.lr": lr * _OPTIMIZER_SCALE[recipe.optimizer.name],
-        "train.epochs": round(passes),
+        "train.epochs": round(min(passes, max_epochs or passes)),
         # On few images, fine-tuning grows overconfident early, so its loss is lowest before it has learnt.
         "train.early_stopping.monitor": "auc" if pretrained else "loss",
         "train.batch_size": 64 if backbone == "compact" and images > 2000 else 32,
@@ -64,18 +56,6 @@ def complete(recipe: Recipe, images: int, side: int, demo: bool = False) -> Reci
     if isinstance(pretrained, str):
         filled["model.pretrained"] = _weights_file(pretrained)
     return with_values(recipe, filled)
-
-
-def with_seeds(request: Request, folds: int, observer: Observer) -> Request:
-    """On one split with one seed, nothing tells a better recipe from variation between training runs."""
-    seeds = request.seeds
-    if request.config.seeds is None and folds == 1 and len(request.variants) > 1 and not request.intervals:
-        seeds = COMPARISON_SEEDS
-        observer.say(
-            f"Each variant trains with {len(seeds)} seeds, as a comparison on a single split needs. "
-            "Set seeds to choose others."
-        )
-    return replace(request, config=with_values(request.config, {"seeds": seeds}))
 
 
 def _named(model: Model) -> str | None:

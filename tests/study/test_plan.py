@@ -95,6 +95,7 @@ def test_a_feature_that_an_external_table_lacks_is_never_imputed(tmp_path):
         ("split=holdout model.dropout=0,0.1", {0, 1, 2}),
         ("split=holdout model.dropout=0,0.1 seeds=[4]", {4}),
         ("split=holdout", {0}),
+        ("split=by_site model.dropout=0,0.1", {0, 1, 2}),
         ("split.folds=2 model.dropout=0,0.1", {0}),
     ],
 )
