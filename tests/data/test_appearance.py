@@ -8,7 +8,8 @@ from medfold.store.cache.arrays import ArrayFile
 
 def as_pixels(file, images):
     np.stack(images).tofile(file)
-    return Pixels.at([(ArrayFile(str(file), (64, 64, 1), "uint8"), row) for row in range(len(images))])
+    rows = np.arange(len(images))
+    return Pixels((ArrayFile(str(file), (64, 64, 1), "uint8"),), np.zeros_like(rows), rows)
 
 
 def flagged(appearance, pixels):

@@ -165,7 +165,7 @@ def test_a_full_disk_is_explained(table, tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(results._Draft, "finish", full)
+    monkeypatch.setattr(results, "_encode", full)
     with pytest.raises(UserError, match=r"(?s)No space left.*cache="):
         decode(table, NATIVE, tmp_path)
     assert not list(tmp_path.rglob("data"))

@@ -1,7 +1,6 @@
 """Work on each image once: its key in the cache, and a pass over the images that the cache lacks."""
 
 from collections.abc import Callable, Sequence
-from hashlib import blake2b
 
 import msgspec
 
@@ -9,7 +8,7 @@ from medfold.data.parallel import map_images
 from medfold.data.rows import Row
 from medfold.imaging.image import Image
 from medfold.imaging.read import Unreadable, files_of
-from medfold.store.cache.results import Results, filling
+from medfold.store.cache.results import Results, filling, key_of
 from medfold.store.stamp import stamp
 
 Progress = Callable[[int, int], None]
@@ -22,13 +21,9 @@ def keys_of(rows: Sequence[Row]) -> list[bytes]:
     return [key_of(msgspec.msgpack.encode((row, states[row.path], states[row.mask]))) for row in rows]
 
 
-def key_of(content: bytes) -> bytes:
-    return blake2b(content, digest_size=16).digest()
-
-
 def state_of(path: str) -> bytes:
     try:
-        return key_of(msgspec.msgpack.encode([stamp(file) for file in files_of(path)]))
+        return msgspec.msgpack.encode(list(map(stamp, files_of(path))))
     except OSError:  # reading it will say what is wrong
         return b""
 
@@ -46,10 +41,9 @@ def fill(
     """
     if not any(results.missing for results in all_results):
         return {}
-    keys, faults, done = all_results[0].keys, {}, 0
+    faults, done = {}, 0
     with filling(*all_results):
-        missing = set().union(*(results.missing for results in all_results))
-        wanted = [number for number, key in enumerate(keys) if key in missing]
+        wanted = sorted({number for results in all_results for number in results.missing})
         for places, made in map_images(function, [rows[number] for number in wanted], **costs):
             numbers = [wanted[place] for place in places]
             if isinstance(made, Unreadable):
@@ -57,7 +51,7 @@ def fill(
             else:
                 for number, values in zip(numbers, made, strict=True):
                     for results, value in zip(all_results, values, strict=True):
-                        results.add(keys[number], value)
+                        results.add(number, value)
             done += len(numbers)
             if progress:
                 progress(done, len(wanted))

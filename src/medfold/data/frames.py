@@ -43,11 +43,11 @@ def _choose(rows: list[Row], frames: Frames, cache: Path) -> list[list[int]]:
     chosen = Results(cache, "frames", frames, keys_of(rows))
     with filling(chosen):
         may_be = lru_cache(None)(may_be_stack)
-        for key, row in zip(chosen.keys, rows, strict=True):
-            if key in chosen.missing and not may_be(row.path, row.member, row.item is not None):
-                chosen.add(key, [])
+        for number in chosen.missing:
+            if not may_be(rows[number].path, rows[number].member, rows[number].item is not None):
+                chosen.add(number, [])
     fill([chosen], partial(_slices, frames), rows)
-    return [chosen.found.get(key, []) for key in chosen.keys]
+    return chosen.values(default=[])
 
 
 def _slices(frames: Frames, image: Image, rows: list[Row]) -> list[tuple[list[int]]]:

@@ -28,7 +28,7 @@ def read_pixels(
         _, squares, faults = render_missing(cases, list(views), cache, progress)
         for view, results in squares.items():
             with filling(results):
-                for key in list(results.missing):
-                    results.add(key, np.zeros((side_of(view), side_of(view), 1), np.uint8))
+                for number in results.missing:
+                    results.add(number, np.zeros((side_of(view), side_of(view), 1), np.uint8))
         pixels = [as_pixels(results, views[view]) for view, results in squares.items()]
         yield pixels[0], pixels[-1], faults

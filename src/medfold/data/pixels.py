@@ -18,7 +18,7 @@ from medfold.data.spec import InputSpec
 from medfold.errors import UserError
 from medfold.imaging.prepare import THUMBNAIL
 from medfold.imaging.read import Unreadable
-from medfold.store.cache.arrays import Arrays, mapped
+from medfold.store.cache.arrays import Arrays
 from medfold.store.cache.results import Results, filling
 
 LISTED = 20
@@ -75,17 +75,18 @@ def render_missing(
 
 def as_pixels(squares: Results, channels: int | None = None) -> Pixels:
     """By default with one channel if every image is grey, else three. Others are converted once."""
-    pixels = Pixels.at(squares.values())
+    pixels = Pixels(*squares.places())
     channels = channels or max(file.shape[-1] for file in pixels.files)
     if all(file.shape[-1] == channels for file in pixels.files):
         return pixels
-    others = [key for key in squares.keys if squares.found[key][0].shape[-1] != channels]
-    converted = Results(squares.cache, "pixels", [squares.name, channels], others)
+    converted = Results(squares.cache, "pixels", [squares.name, channels], squares.keys)
+    for keys, file in squares.entries:
+        if file.shape[-1] == channels:
+            converted.include(keys, file)
     with filling(converted):
-        for key in filter(converted.missing.__contains__, others):
-            file, row = squares.found[key]
-            converted.add(key, with_channels(mapped(file)[row], channels))
-    return Pixels.at([converted.found.get(key) or squares.found[key] for key in squares.keys])
+        for number in converted.missing:
+            converted.add(number, with_channels(pixels.read(slice(number, number + 1))[0], channels))
+    return Pixels(*converted.places())
 
 
 def with_channels(images: np.ndarray, channels: int) -> np.ndarray:

@@ -6,12 +6,12 @@ from functools import cache, partial
 import numpy as np
 
 from medfold.config.schema.radiomics import Radiomics
-from medfold.data.cache import key_of
 from medfold.data.rows import Row
 from medfold.errors import UserError
 from medfold.imaging.image import Image
 from medfold.radiomics.extraction import extract
 from medfold.radiomics.region import UnusableRegion
+from medfold.store.cache.results import key_of
 
 LUMA = np.array([19595, 38470, 7471]) / 65536
 """ITU-R 601's weights, as Pillow rounds them."""

@@ -13,7 +13,7 @@ from medfold.data.rows import rows_of
 from medfold.errors import UserError, first_few
 from medfold.radiomics.extraction import extract
 from medfold.radiomics.measure import Result, content_keys, measure
-from medfold.store.cache.results import Results, filling
+from medfold.store.cache.results import Results, filling, key_of
 
 VERSION = 1
 """Rises whenever the same pixels and settings would give other features. Trials depend on it too."""
@@ -61,10 +61,10 @@ def feature_table(
 
 
 def _names(settings: Radiomics, cache: Path) -> list[str]:
-    names = Results(cache, "radiomics", [VERSION, settings], [b"names"])
+    names = Results(cache, "radiomics", [VERSION, settings], [key_of(b"names")])
     with filling(names):
         if names.missing:
-            names.add(b"names", list(extract(np.zeros((2, 2)), np.ones((2, 2)), settings=settings)))
+            names.add(0, list(extract(np.zeros((2, 2)), np.ones((2, 2)), settings=settings)))
     return names.values()[0]
 
 

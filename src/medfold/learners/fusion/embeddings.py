@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from medfold.config.schema.training import Train
-from medfold.data.cache import key_of
 from medfold.data.pixels import Pixels
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.store.cache.arrays import Arrays
-from medfold.store.cache.results import Results, filling
+from medfold.store.cache.results import Results, filling, key_of
 from medfold.store.files import file_digest
 from medfold.store.folder import TrialFolder
 
@@ -47,11 +46,11 @@ def embed(network: TrialFolder, pixels: Pixels, cache: Path, hardware: Train) ->
     keys = [key_of(pixels.read(slice(row, row + 1)).tobytes()) for row in range(len(pixels))]
     results = Results(cache, "embeddings", weights, keys)
     with filling(results):
-        if rows := [row for row, key in enumerate(keys) if key in results.missing]:
+        if rows := results.missing:
             computed = _compute(network, pixels.take(np.array(rows)), hardware)
             for row, embedding in zip(rows, computed, strict=True):
-                results.add(keys[row], embedding)
-    return Arrays.at(results.values()).read(slice(None))
+                results.add(row, embedding)
+    return Arrays(*results.places()).read(slice(None))
 
 
 def _compute(folder: TrialFolder, pixels: Pixels, hardware: Train) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Arrays of one shape and type, read from the cache through memory maps."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -28,12 +27,6 @@ class Arrays:
     file_numbers: np.ndarray
     rows: np.ndarray
 
-    @classmethod
-    def at(cls, places: Sequence[tuple[ArrayFile, int]]) -> Self:
-        numbers: dict[ArrayFile, int] = {}
-        file_numbers = np.array([numbers.setdefault(file, len(numbers)) for file, _ in places], np.int32)
-        return cls(tuple(numbers), file_numbers, np.array([row for _, row in places], np.int32))
-
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -42,10 +35,8 @@ class Arrays:
 
     def read(self, rows: np.ndarray | slice) -> np.ndarray:
         """A new array that stacks those asked for."""
-        if len(self.files) == 1:
-            return mapped(self.files[0]).take(self.rows[rows], axis=0)
-        places = list(zip(self.file_numbers[rows].tolist(), self.rows[rows].tolist(), strict=True))
-        stack = np.empty((len(places), *self.files[0].shape), self.files[0].dtype)
-        for place, (number, row) in enumerate(places):
-            stack[place] = mapped(self.files[number])[row]
-        return stack
+        numbers, rows = self.file_numbers[rows].tolist(), self.rows[rows]
+        files = {number: mapped(self.files[number]) for number in set(numbers) or [0]}
+        if len(files) == 1:
+            return files.popitem()[1].take(rows, axis=0)
+        return np.array([files[number][row] for number, row in zip(numbers, rows.tolist(), strict=True)])

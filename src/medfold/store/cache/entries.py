@@ -13,7 +13,7 @@ from medfold.errors import UserError
 from medfold.store.cache.leases import lease
 from medfold.store.files import digest, write_json
 
-VERSION = 4
+VERSION = 5
 """Rises whenever the same files and settings would give anything else than the cache holds."""
 SIZES = "sizes.json"
 """The lengths of an entry's files. It is written last."""

@@ -1,13 +1,13 @@
 """A result for each image, found by its key. Those that are made together share an entry."""
 
+import hashlib
 import time
 import uuid
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -15,7 +15,6 @@ import numpy as np
 from medfold.store.cache.arrays import ArrayFile
 from medfold.store.cache.entries import entry_of, new_entry, root_of, use, writing
 from medfold.store.cache.leases import lease
-from medfold.store.files import digest
 
 SAVE_SECONDS = 120
 """No more work than this is lost when a run is killed."""
@@ -24,61 +23,94 @@ Layout = tuple[tuple[int, ...], str] | None
 """The shape and type of an entry's arrays; None if it holds plain values."""
 
 
-class Results:
-    """The results for some keys, of one kind and with one choice of settings.
+def key_of(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()[:8]
 
-    A plain value comes back as MessagePack reads it, and an array as its place, for `Arrays.at`.
-    """
+
+class Results:
+    """The results for a list of keys, of one kind and with one choice of settings."""
 
     def __init__(self, cache: Path, kind: str, settings: object, keys: Sequence[bytes]) -> None:
         self.cache, self.name, self.keys = cache, entry_of(cache, kind, settings).name, keys
-        self.found: dict[bytes, Any] = {}
-        self.missing = set(keys)
-        self._drafts: dict[Layout, _Draft] = {}
+        self.entries: list[tuple[bytes, Any]] = []
+        """Those in use, each as its joined keys and its `ArrayFile` or list of values."""
+        self.entry_numbers, self.rows = np.full((2, len(keys)), -1, np.int32)
+        """Where each key's result is; -1 if it is missing."""
+        self._drafts: dict[Layout, tuple[BinaryIO, list[bytes], list[object]]] = {}
         self._open, self._saved = ExitStack(), time.monotonic()
         with writing(cache):
             self._search()
 
-    def values(self) -> list[Any]:
-        return list(map(self.found.__getitem__, self.keys))
+    @property
+    def missing(self) -> list[int]:
+        return np.flatnonzero(self.rows < 0).tolist()
 
-    def add(self, key: bytes, value: object) -> None:
+    def values(self, default: object = None) -> list[Any]:
+        """Plain values, as MessagePack reads them."""
+        places = zip(self.entry_numbers.tolist(), self.rows.tolist(), strict=True)
+        return [self.entries[number][1][row] if row >= 0 else default for number, row in places]
+
+    def places(self) -> tuple[tuple[ArrayFile, ...], np.ndarray, np.ndarray]:
+        """Arrays, as the fields of `Arrays`."""
+        return tuple(file for _, file in self.entries), self.entry_numbers, self.rows
+
+    def include(self, keys: bytes, data: object) -> None:
+        """Take from an entry whatever is still missing."""
+        numbers, rows = self._missing_among(keys)
+        if len(numbers):
+            self.entry_numbers[numbers], self.rows[numbers] = len(self.entries), rows
+            self.entries.append((keys, data))
+
+    def add(self, number: int, value: object) -> None:
         """Within `filling`. A key keeps the result that it has."""
-        if key not in self.missing:
+        if self.rows[number] >= 0:
             return
         layout = (value.shape, value.dtype.str) if isinstance(value, np.ndarray) else None
-        if layout not in self._drafts:
-            folder = root_of(self.cache) / f"{self.name}-{uuid.uuid4().hex[:16]}"
-            lease(folder.parent, [folder])
-            self._drafts[layout] = _Draft(self._open, folder)
-        self._drafts[layout].append(key, value)
-        self.missing.remove(key)
+        file, keys, values = self._drafts.get(layout) or self._drafts.setdefault(
+            layout, (self._begin(), [], [])
+        )
+        keys.append(self.keys[number])
+        if isinstance(value, np.ndarray):
+            file.write(value.tobytes())  # A full disk would kill a process that wrote to a memory map.
+        else:
+            values.append(value)
         if time.monotonic() - self._saved > SAVE_SECONDS:
             self._save()
 
+    def _missing_among(self, keys: bytes) -> tuple[np.ndarray, np.ndarray]:
+        wanted, held = (np.frombuffer(each, np.uint64) for each in (b"".join(self.keys), keys))
+        order = held.argsort()
+        rows = order[held[order].searchsorted(wanted) % len(held)]
+        numbers = np.flatnonzero((held[rows] == wanted) & (self.rows < 0))
+        return numbers, rows[numbers]
+
     def _search(self) -> None:
         for folder in root_of(self.cache).glob(f"{self.name}-*"):
-            if not self.missing:
+            if self.rows.min(initial=0) >= 0:
                 break
             with suppress(FileNotFoundError, zlib.error):  # damaged, unfinished or just removed
-                layout, keys = _read(folder / "keys", tuple[Layout, list[bytes]])
-                if not self.missing.isdisjoint(keys):
+                layout, keys = _read(folder / "keys", tuple[Layout, bytes])
+                if len(self._missing_among(keys)[0]):
                     lease(folder.parent, [folder])
                     if use(folder):
-                        self._load(folder, layout, keys)
+                        self._load(folder / "data", layout, keys)
 
-    def _load(self, folder: Path, layout: Layout, keys: list[bytes]) -> None:
-        data = folder / "data"
-        values = zip(repeat(ArrayFile(str(data), *layout)), count()) if layout else _read(data, list)
-        self.found.update(zip(keys, values, strict=False))
-        self.missing.difference_update(keys)
+    def _load(self, data: Path, layout: Layout, keys: bytes) -> None:
+        self.include(keys, ArrayFile(str(data), *layout) if layout else _read(data, list))
+
+    def _begin(self) -> BinaryIO:
+        folder = root_of(self.cache) / f"{self.name}-{uuid.uuid4().hex[:16]}"
+        lease(folder.parent, [folder])
+        self._open.enter_context(new_entry(folder))
+        return self._open.enter_context((folder / "data").open("wb", buffering=1 << 20))
 
     def _save(self) -> None:
-        for layout, draft in self._drafts.items():
-            draft.finish(layout)
+        for layout, (file, keys, values) in self._drafts.items():
+            file.write(b"" if layout else _encode(values))
+            Path(file.name).with_name("keys").write_bytes(_encode((layout, b"".join(keys))))
         self._open.close()
-        for layout, draft in self._drafts.items():
-            self._load(draft.folder, layout, draft.keys)
+        for layout, (file, keys, _) in self._drafts.items():
+            self._load(Path(file.name), layout, b"".join(keys))
         self._drafts, self._saved = {}, time.monotonic()
 
 
@@ -86,35 +118,14 @@ class Results:
 def filling(*all_results: Results) -> Iterator[None]:
     """Be the only process that adds these results. What another added meanwhile is no longer missing."""
     first = all_results[0]
-    with writing(first.cache, lock=digest(first.name, first.keys)[:2]), ExitStack() as stack:
+    lock = key_of(b"".join([first.name.encode(), *first.keys]))[:1].hex()
+    with writing(first.cache, lock), ExitStack() as stack:
         for results in all_results:
             stack.enter_context(results._open)
             results._search()
         yield
         for results in all_results:
             results._save()
-
-
-class _Draft:
-    """An entry that is being written. It is not mapped, since a full disk would then kill the process."""
-
-    def __init__(self, stack: ExitStack, folder: Path) -> None:
-        self.folder = stack.enter_context(new_entry(folder))
-        self.data = stack.enter_context((folder / "data").open("wb", buffering=1 << 20))
-        self.keys: list[bytes] = []
-        self.values: list[object] = []
-
-    def append(self, key: bytes, value: object) -> None:
-        self.keys.append(key)
-        if isinstance(value, np.ndarray):
-            self.data.write(value.tobytes())
-        else:
-            self.values.append(value)
-
-    def finish(self, layout: Layout) -> None:
-        if not layout:
-            self.data.write(_encode(self.values))
-        (self.folder / "keys").write_bytes(_encode((layout, self.keys)))
 
 
 def _encode(value: object) -> bytes:
