@@ -3,13 +3,13 @@ import PIL.Image
 
 from medfold.data.appearance import describe, fit_appearance
 from medfold.data.pixels import Pixels
-from medfold.store.cache.arrays import ArrayFile
+from medfold.store.cache.arrays import MappedFile
 
 
 def as_pixels(file, images):
     np.stack(images).tofile(file)
     rows = np.arange(len(images))
-    return Pixels((ArrayFile(str(file), (64, 64, 1), "uint8"),), np.zeros_like(rows), rows)
+    return Pixels((MappedFile(str(file), (64, 64, 1), "uint8"),), np.zeros_like(rows), rows)
 
 
 def flagged(appearance, pixels):

@@ -118,4 +118,4 @@ def test_a_label_table_with_no_header_gives_a_case_a_row(tmp_path):
         Image.new("L", (8, 8)).save(tmp_path / name)
     save_xls(tmp_path / "labels.xls", {"Scans": rows})
     dataset = Dataset(table=str(tmp_path / "labels.xls"), columns=Columns(image="column_1", label="column_2"))
-    assert read_table(dataset).table[["id", "label"]].to_numpy().tolist() == rows
+    assert read_table(dataset, tmp_path).table[["id", "label"]].to_numpy().tolist() == rows

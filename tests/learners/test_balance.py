@@ -15,7 +15,7 @@ from medfold.learners.network.learner import NetworkLearner
 from medfold.learners.network.model import NetworkModel
 from medfold.learners.network.module import ClassifierModule
 from medfold.learners.network.sampling import EpochSampler
-from medfold.store.cache.arrays import ArrayFile
+from medfold.store.cache.arrays import MappedFile
 from medfold.store.folder import TrialFolder
 from medfold.tasks import Binary, Multilabel
 
@@ -29,7 +29,7 @@ def parts(tmp_path_factory):
     random, targets = np.random.default_rng(0), (np.arange(700) % 5 == 0).astype(np.int64)
     shades = random.normal(100 + 15 * targets, 15)[:, None] + random.normal(0, 2, (700, 256))
     shades.astype(np.uint8).tofile(path := tmp_path_factory.mktemp("shades") / "pixels")
-    pixels = Pixels((ArrayFile(str(path), (16, 16, 1), "uint8"),), np.zeros(700, int), np.arange(700))
+    pixels = Pixels((MappedFile(str(path), (16, 16, 1), "uint8"),), np.zeros(700, int), np.arange(700))
     examples = Examples(np.arange(700), pixels, targets)
     return [examples.take(rows) for rows in np.split(np.arange(700), [200, 300])]
 

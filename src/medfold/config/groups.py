@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -15,6 +16,7 @@ from yaml import YAMLError
 from medfold.config.keys import convert, flatten, with_values
 from medfold.config.overrides import DEFAULT
 from medfold.config.schema.root import Config
+from medfold.config.sources import SOURCES
 from medfold.errors import UserError, suggest
 
 GROUPS = ("dataset", "split", "model", "augment", "optimizer", "scheduler", "launcher")
@@ -61,7 +63,7 @@ class Groups:
 
     def keys_set_by(self, group: str, choice: str) -> list[str]:
         """What choosing a file asks for. One of medfold's own asks only that its group has some effect."""
-        if not self.files(group)[choice].is_relative_to(PACKAGED):
+        if not self.files(group).get(choice, PACKAGED).is_relative_to(PACKAGED):
             usual = self._compose_groups({})
             return [
                 key for key, value in self._compose_groups({group: choice}).items() if value != usual.get(key)
@@ -85,6 +87,9 @@ class Groups:
         if choice is DEFAULT or choice is None:
             return f"~{group}"
         files = self.files(group)
+        if group == "dataset" and choice in list(SOURCES.keys() - files):  # a source needs no file
+            ConfigStore.instance().store(choice, {"source": choice}, group)
+            files[choice] = PACKAGED
         if choice not in list(files):
             hint = f" For any other network, set model.backbone={choice}." if group == "model" else ""
             raise UserError(f"There is no {group}={choice}. {suggest(str(choice), files)}{hint}")

@@ -8,7 +8,7 @@ from medfold.data.parallel import map_images
 from medfold.data.rows import Row
 from medfold.imaging.image import Image
 from medfold.imaging.read import Unreadable, files_of
-from medfold.store.cache.results import Results, filling, key_of
+from medfold.store.cache.results import CachedResults, filling, key_of
 from medfold.store.stamp import stamp
 
 Progress = Callable[[int, int], None]
@@ -29,7 +29,7 @@ def state_of(path: str) -> bytes:
 
 
 def fill(
-    all_results: Sequence[Results],
+    all_results: Sequence[CachedResults],
     function: Callable[[Image, list[Row]], Sequence[Sequence[object]]],
     rows: Sequence[Row],
     progress: Progress | None = None,

@@ -13,7 +13,7 @@ from medfold.data.rows import Row, rows_of
 from medfold.imaging.image import Image
 from medfold.imaging.read import PICTURES, may_be_stack
 from medfold.imaging.slices import choose_slices
-from medfold.store.cache.results import Results, filling
+from medfold.store.cache.results import CachedResults, filling
 
 
 def expand_frames(cases: Cases, frames: Frames, cache: Path) -> Cases:
@@ -40,7 +40,7 @@ def expand_frames(cases: Cases, frames: Frames, cache: Path) -> Cases:
 
 def _choose(rows: list[Row], frames: Frames, cache: Path) -> list[list[int]]:
     """Each row's slices: none for a picture, or for an unreadable file, which `decode` will name."""
-    chosen = Results(cache, "frames", frames, keys_of(rows))
+    chosen = CachedResults(cache, "frames", frames, keys_of(rows))
     with filling(chosen):
         may_be = lru_cache(None)(may_be_stack)
         for number in chosen.missing:

@@ -19,7 +19,7 @@ from medfold.errors import UserError
 from medfold.imaging.prepare import THUMBNAIL
 from medfold.imaging.read import Unreadable
 from medfold.store.cache.arrays import Arrays
-from medfold.store.cache.results import Results, filling
+from medfold.store.cache.results import CachedResults, filling
 
 LISTED = 20
 
@@ -61,25 +61,25 @@ def decode(
 
 def render_missing(
     table: pd.DataFrame, views: Sequence[View], cache: Path, progress: Progress | None
-) -> tuple[Results, dict[View, Results], dict[int, str]]:
+) -> tuple[CachedResults, dict[View, CachedResults], dict[int, str]]:
     """The images' facts, their squares for each view, and why some rows have neither."""
     rows = rows_of(table)
     keys = keys_of(rows)
-    facts = Results(cache, "facts", None, keys)
-    squares = {view: Results(cache, "pixels", view, keys) for view in views}
+    facts = CachedResults(cache, "facts", None, keys)
+    squares = {view: CachedResults(cache, "pixels", view, keys) for view in views}
     lacking = {view: results for view, results in squares.items() if results.missing}
     row_bytes = 1 + sum(3 * side_of(view) ** 2 for view in lacking)
     function = partial(render, list(lacking))
     return facts, squares, fill([facts, *lacking.values()], function, rows, progress, row_bytes=row_bytes)
 
 
-def as_pixels(squares: Results, channels: int | None = None) -> Pixels:
+def as_pixels(squares: CachedResults, channels: int | None = None) -> Pixels:
     """By default with one channel if every image is grey, else three. Others are converted once."""
     pixels = Pixels(*squares.places())
     channels = channels or max(file.shape[-1] for file in pixels.files)
     if all(file.shape[-1] == channels for file in pixels.files):
         return pixels
-    converted = Results(squares.cache, "pixels", [squares.name, channels], squares.keys)
+    converted = CachedResults(squares.cache, "pixels", [squares.name, channels], squares.keys)
     for keys, file in squares.entries:
         if file.shape[-1] == channels:
             converted.include(keys, file)

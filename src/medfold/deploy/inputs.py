@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from medfold.config.schema.dataset import SCAN_SOURCES, Columns, Source
+from medfold.config.schema.dataset import Columns, Source
+from medfold.config.sources import SCAN_SOURCES
 from medfold.data.cases import FEATURE, Cases, text_column
 from medfold.data.frames import expand_frames
 from medfold.data.keys.identify import PATH_PATIENTS

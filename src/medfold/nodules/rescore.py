@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from medfold.config.schema.dataset import SCAN_SOURCES
+from medfold.config.sources import SCAN_SOURCES
 from medfold.deploy.score import score
 from medfold.deploy.trained import Trained, open_trained
 from medfold.errors import UserError

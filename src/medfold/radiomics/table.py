@@ -13,7 +13,7 @@ from medfold.data.rows import rows_of
 from medfold.errors import UserError, first_few
 from medfold.radiomics.extraction import extract
 from medfold.radiomics.measure import Result, content_keys, measure
-from medfold.store.cache.results import Results, filling, key_of
+from medfold.store.cache.results import CachedResults, filling, key_of
 
 VERSION = 1
 """Rises whenever the same pixels and settings would give other features. Trials depend on it too."""
@@ -50,9 +50,9 @@ def feature_table(
     rows = rows_of(table.assign(mask=table[mask_column]))
     masked = [row for row in rows if row.mask]
     # Features are found by content, and the content by the files' stamps, so a second run reads no image.
-    contents = Results(cache, "radiomics", "contents", keys_of(masked))
+    contents = CachedResults(cache, "radiomics", "contents", keys_of(masked))
     _require_sound(fill([contents], content_keys, masked))
-    results = Results(cache, "radiomics", [VERSION, settings, perturb_seed], contents.values())
+    results = CachedResults(cache, "radiomics", [VERSION, settings, perturb_seed], contents.values())
     function = partial(measure, settings, perturb_seed)
     _require_sound(fill([results], function, masked, progress, row_effort=ROW_EFFORT))
     found = dict(zip(masked, results.values(), strict=True))
@@ -61,7 +61,7 @@ def feature_table(
 
 
 def _names(settings: Radiomics, cache: Path) -> list[str]:
-    names = Results(cache, "radiomics", [VERSION, settings], [key_of(b"names")])
+    names = CachedResults(cache, "radiomics", [VERSION, settings], [key_of(b"names")])
     with filling(names):
         if names.missing:
             names.add(0, list(extract(np.zeros((2, 2)), np.ones((2, 2)), settings=settings)))

@@ -1,17 +1,16 @@
 """Where the cases come from."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import msgspec
 
 from medfold.config.schema.base import Count, Section, Target
 from medfold.config.schema.frames import Frames
+from medfold.config.sources import SCAN_SOURCES, SOURCES
+from medfold.errors import suggest
 
 Condition = str | int | float
 CellPolicy = Literal["ignore", "positive", "negative"]
-Kind = Literal["phantom", "medmnist", "folder", "table", "nih", "chexpert", "features"]
-ScanKind = Literal["luna16", "chest_phantom"]
-SCAN_SOURCES = get_args(ScanKind)
 
 
 class Columns(Section, frozen=True):
@@ -112,10 +111,13 @@ class Source(Section, frozen=True):
 
 
 class External(Source, frozen=True):
-    source: Kind | None = None
+    source: str | None = None
     """The kind of data; by default `table` if a table is named, else `folder`."""
     own_patient_ids: bool = False
     """Says that a patient id found both here and in the main data means two different people."""
+
+    def __post_init__(self) -> None:
+        _check_source(self.source, [name for name in SOURCES if name not in SCAN_SOURCES])
 
 
 class Unlabelled(Section, frozen=True):
@@ -128,7 +130,7 @@ class Unlabelled(Section, frozen=True):
 
 
 class Dataset(Source, frozen=True):
-    source: Literal[Kind, ScanKind] = "phantom"
+    source: str = "phantom"
     """The kind of data; `dataset=` sets it."""
     _target_: Target | None = None
     """In place of `table`, your own function that returns the label table, as `module.name`."""
@@ -146,3 +148,11 @@ class Dataset(Source, frozen=True):
     unlabelled: Unlabelled = Unlabelled()
     external: dict[str, External] = msgspec.field(default_factory=dict)
     """Test sets by name, which every trial scores and none trains on."""
+
+    def __post_init__(self) -> None:
+        _check_source(self.source, list(SOURCES))
+
+
+def _check_source(name: str | None, known: list[str]) -> None:
+    if name is not None and name not in known:
+        raise ValueError(f"source cannot be {name}. {suggest(name, known)}".rstrip("."))

@@ -6,6 +6,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from medfold.config.schema.dataset import Source
+from medfold.data.cache import Progress
 from medfold.data.cases import Cases
 from medfold.data.sources.files import image_folder
 from medfold.data.sources.pattern import match_pattern
@@ -20,7 +21,7 @@ _OBSERVATIONS = (
 )
 
 
-def read_chexpert(source: Source) -> Cases:
+def read_chexpert(source: Source, cache: Path, progress: Progress | None = None) -> Cases:
     root = image_folder(source.root)
     # A tube or a pacemaker does not make a chest abnormal.
     observations = _OBSERVATIONS[:-1] if source.labels.any_finding else _OBSERVATIONS

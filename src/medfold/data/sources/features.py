@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from medfold.config.schema.dataset import Columns, Source
+from medfold.data.cache import Progress
 from medfold.data.cases import FEATURE, Cases
 from medfold.data.keys.columns import names_an_id
 from medfold.data.sources.filters import filter_rows
@@ -25,7 +26,7 @@ _NO_FEATURES = (*ID_NAMES, "index", "fold", "diagnostics*", "unnamed:*")
 """Names that number the rows, and pyradiomics' notes on its own run."""
 
 
-def read_features(source: Source) -> Cases:
+def read_features(source: Source, cache: Path, progress: Progress | None = None) -> Cases:
     if source.table is None:
         raise UserError("Name the table of features, as in dataset.table=features.csv.")
     path, columns = Path(source.table), source.columns

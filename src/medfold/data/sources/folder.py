@@ -1,10 +1,12 @@
 """Images in class folders, with or without train, val and test folders above them."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 from medfold.config.schema.dataset import Source
+from medfold.data.cache import Progress
 from medfold.data.cases import Cases
 from medfold.data.sources.files import image_folder, list_images
 from medfold.data.sources.filters import filter_rows
@@ -19,7 +21,7 @@ from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding
 
 
-def read_folder(source: Source) -> Cases:
+def read_folder(source: Source, cache: Path, progress: Progress | None = None) -> Cases:
     root = image_folder(source.root)
     everything = list_images(root)
     listed = without_nested_copies(root, everything)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from medfold.config.schema.dataset import Dataset
+from medfold.data.cache import Progress
 from medfold.data.cases import Cases
 from medfold.errors import UserError, first_few, suggest
 from medfold.imaging.read import reading
@@ -22,7 +23,7 @@ DISEASES = {"pneumonia", "malignant", "hyperplasia", "aneurysm"}
 Info = dict[str, Any]
 
 
-def read_medmnist(dataset: Dataset, cache: Path) -> Cases:
+def read_medmnist(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Cases:
     name, sets = (dataset.name or "").lower(), _catalogue()
     if name not in sets:
         raise UserError(f"dataset.name={dataset.name} is not a MedMNIST set. {suggest(name, sets)}")

@@ -7,6 +7,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from medfold.config.schema.dataset import Source
+from medfold.data.cache import Progress
 from medfold.data.cases import Cases
 from medfold.data.sources.files import image_folder
 from medfold.data.sources.table import cases_from_table
@@ -19,7 +20,7 @@ _UNITS_PER_YEAR = {"": 1, "Y": 1, "M": 12, "W": 52, "D": 365}
 _OLDEST = 120
 
 
-def read_nih(source: Source) -> Cases:
+def read_nih(source: Source, cache: Path, progress: Progress | None = None) -> Cases:
     root = image_folder(source.root)
     columns = replace(source.columns, image="Image Index", label="Finding Labels", patient="Patient ID")
     rows = read_spreadsheet(_table(root, source), [*columns.images, columns.label], source.sheet)

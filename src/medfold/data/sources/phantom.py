@@ -8,6 +8,7 @@ import pandas as pd
 import PIL.Image
 
 from medfold.config.schema.dataset import Dataset
+from medfold.data.cache import Progress
 from medfold.data.cases import Cases
 from medfold.data.sources.phantom_ct import LESIONS, SCANNERS, draw_patient
 from medfold.data.sources.phantom_flow import draw_both
@@ -21,7 +22,7 @@ MAX_PATIENTS = 100_000
 CAVEAT = "The data is synthetic: these figures say nothing about real patients."
 
 
-def read_phantom(dataset: Dataset, cache: Path) -> Cases:
+def read_phantom(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Cases:
     if not len(CLASSES) <= dataset.patients <= MAX_PATIENTS:
         raise UserError(f"dataset.patients must be between {len(CLASSES)} and {MAX_PATIENTS:,}.")
     cohort = [_patient(number, dataset.modalities) for number in range(dataset.patients)]

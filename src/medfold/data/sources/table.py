@@ -7,6 +7,7 @@ import pandas as pd
 from msgspec import structs
 
 from medfold.config.schema.dataset import Dataset, Source
+from medfold.data.cache import Progress
 from medfold.data.cases import Cases
 from medfold.data.sources.files import Locator, image_folder
 from medfold.data.sources.filters import filter_rows
@@ -24,13 +25,17 @@ from medfold.store.manifest import Finding
 _ROW = "table row"
 
 
-def read_table(source: Source) -> Cases:
+def read_table(source: Source, cache: Path, progress: Progress | None = None) -> Cases:
     return cases_from_table(*table_rows(source), source)
 
 
-def read_target(dataset: Dataset, target: str) -> Cases:
+def read_target(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Cases:
     """A user's function stands in for the table's file."""
-    given = call_target(target, dataset.arguments or {})
+    if dataset.table or dataset.source not in ("phantom", "table"):
+        raise UserError(
+            "dataset._target_ gives the label table itself. Leave out dataset= and dataset.table."
+        )
+    given = call_target(target := str(dataset._target_), dataset.arguments or {})
     if not isinstance(given, pd.DataFrame) or given.empty:
         raise UserError(f"{target} must return a pandas DataFrame with a row for each image.")
     rows = given.astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell).strip())

@@ -11,7 +11,7 @@ from medfold.config.schema.training import Train
 from medfold.data.pixels import Pixels
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.store.cache.arrays import Arrays
-from medfold.store.cache.results import Results, filling, key_of
+from medfold.store.cache.results import CachedResults, filling, key_of
 from medfold.store.files import file_digest
 from medfold.store.folder import TrialFolder
 
@@ -44,7 +44,7 @@ def embed(network: TrialFolder, pixels: Pixels, cache: Path, hardware: Train) ->
     """An image's key is a hash of its prepared pixels, so all folds and later studies find it."""
     weights = [file_digest(network.path / name) for name in ("weights.safetensors", "model.json")]
     keys = [key_of(pixels.read(slice(row, row + 1)).tobytes()) for row in range(len(pixels))]
-    results = Results(cache, "embeddings", weights, keys)
+    results = CachedResults(cache, "embeddings", weights, keys)
     with filling(results):
         if rows := results.missing:
             computed = _compute(network, pixels.take(np.array(rows)), hardware)

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from medfold.config.keys import convert
-from medfold.config.schema.dataset import SCAN_SOURCES
 from medfold.config.schema.root import Config
+from medfold.config.sources import SCAN_SOURCES
 from medfold.errors import UserError
 from medfold.learners.controls import CONTROLS
 from medfold.nodules.comparisons import compare_denoisers

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 
-class ArrayFile(NamedTuple):
+class MappedFile(NamedTuple):
     path: str
     shape: tuple[int, ...]
     """That of each array in it."""
@@ -15,7 +15,7 @@ class ArrayFile(NamedTuple):
 
 
 @lru_cache(maxsize=128)
-def mapped(file: ArrayFile) -> np.ndarray:
+def mapped(file: MappedFile) -> np.ndarray:
     return np.asarray(np.memmap(file.path, file.dtype, "r")).reshape(-1, *file.shape)
 
 
@@ -23,7 +23,7 @@ def mapped(file: ArrayFile) -> np.ndarray:
 class Arrays:
     """It holds only where each array is, so it is cheap to pickle."""
 
-    files: tuple[ArrayFile, ...]
+    files: tuple[MappedFile, ...]
     file_numbers: np.ndarray
     rows: np.ndarray
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from medfold.store.cache.arrays import ArrayFile
+from medfold.store.cache.arrays import MappedFile
 from medfold.store.cache.entries import entry_of, new_entry, root_of, use, writing
 from medfold.store.cache.leases import lease
 
@@ -27,13 +27,13 @@ def key_of(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()[:8]
 
 
-class Results:
+class CachedResults:
     """The results for a list of keys, of one kind and with one choice of settings."""
 
     def __init__(self, cache: Path, kind: str, settings: object, keys: Sequence[bytes]) -> None:
         self.cache, self.name, self.keys = cache, entry_of(cache, kind, settings).name, keys
         self.entries: list[tuple[bytes, Any]] = []
-        """Those in use, each as its joined keys and its `ArrayFile` or list of values."""
+        """Those in use, each as its joined keys and its `MappedFile` or list of values."""
         self.entry_numbers, self.rows = np.full((2, len(keys)), -1, np.int32)
         """Where each key's result is; -1 if it is missing."""
         self._drafts: dict[Layout, tuple[BinaryIO, list[bytes], list[object]]] = {}
@@ -50,7 +50,7 @@ class Results:
         places = zip(self.entry_numbers.tolist(), self.rows.tolist(), strict=True)
         return [self.entries[number][1][row] if row >= 0 else default for number, row in places]
 
-    def places(self) -> tuple[tuple[ArrayFile, ...], np.ndarray, np.ndarray]:
+    def places(self) -> tuple[tuple[MappedFile, ...], np.ndarray, np.ndarray]:
         """Arrays, as the fields of `Arrays`."""
         return tuple(file for _, file in self.entries), self.entry_numbers, self.rows
 
@@ -96,7 +96,7 @@ class Results:
                         self._load(folder / "data", layout, keys)
 
     def _load(self, data: Path, layout: Layout, keys: bytes) -> None:
-        self.include(keys, ArrayFile(str(data), *layout) if layout else _read(data, list))
+        self.include(keys, MappedFile(str(data), *layout) if layout else _read(data, list))
 
     def _begin(self) -> BinaryIO:
         folder = root_of(self.cache) / f"{self.name}-{uuid.uuid4().hex[:16]}"
@@ -115,7 +115,7 @@ class Results:
 
 
 @contextmanager
-def filling(*all_results: Results) -> Iterator[None]:
+def filling(*all_results: CachedResults) -> Iterator[None]:
     """Be the only process that adds these results. What another added meanwhile is no longer missing."""
     first = all_results[0]
     lock = key_of(b"".join([first.name.encode(), *first.keys]))[:1].hex()
