@@ -20,7 +20,9 @@ from augmented import augmented
 KINDS = {
     "black corners": {},
     "reflected corners": {"fill": "reflect"},
-    "expanded canvas": {"expand": True},
+    "enlarged black canvas": {"canvas": 0},
+    "enlarged grey canvas": {"canvas": 128},
+    "enlarged white canvas": {"canvas": 255},
     "zoom and shift of 10%": {"fill": "nearest", "zoom": 0.1, "shift": 0.1, "light": 0.2},
     "zoom and shift of 20%": {"fill": "nearest", "zoom": 0.2, "shift": 0.2, "light": 0.2},
 }

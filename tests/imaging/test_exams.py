@@ -13,7 +13,7 @@ from pydicom import uid
 from medfold.config.schema.dataset import Dataset
 from medfold.data.sources.files import list_images
 from medfold.data.sources.registry import read_cases
-from medfold.data.sources.series import dicom_studies, stack_series
+from medfold.data.sources.series import dicom_ids, stack_series
 from medfold.errors import UserError
 from medfold.imaging.masks import draw_box, read_mask
 from medfold.imaging.read import read_image
@@ -92,7 +92,7 @@ def test_an_exam_is_one_case_and_the_rest_is_counted(
     assert files["id"].tolist() == [folders[0]]
     assert "2 (localizers 1, screenshots 1)" in said
     assert read_image(scan).shape == (20, 4, 6)
-    assert dicom_studies(files["path"]).tolist() == ["1.2"]
+    assert dicom_ids(files["path"])["study"].tolist() == ["1.2"]
 
 
 def test_a_localizer_is_known_by_its_three_planes(write_scan, write_slice, stack):
@@ -104,6 +104,17 @@ def test_a_localizer_is_known_by_its_three_planes(write_scan, write_slice, stack
             )
     files, said = stack()
     assert files["id"].tolist() == ["exam/t2"] and "localizers 15" in said
+
+
+@pytest.mark.parametrize("heights", [[9], [9] * 8])
+def test_bolus_tracking_in_a_folder_of_its_own_is_no_case(write_scan, stack, heights):
+    write_scan("exam/2", Modality="CT")
+    write_scan("exam/3", heights, series="1.2.4", Modality="CT")
+    write_scan("exam/chosen", [4], Modality="CT")
+    write_scan("exam/later", [4], series="1.3.4", Modality="CT", StudyInstanceUID="1.3")
+    files, said = stack()
+    assert files["id"].tolist() == ["exam/2", "exam/chosen/0.dcm", "exam/later/0.dcm"]
+    assert f"beside a volume {len(heights)}" in said
 
 
 def test_what_is_all_that_a_patient_has_is_kept(write_scan, write_slice, write_dicom, stack):

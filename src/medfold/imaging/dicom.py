@@ -29,6 +29,7 @@ class Series:
     name: str
     """The UID, with a number if it covers several volumes: phases, echoes or planes."""
     patient: str
+    patient_name: str
     study: str
     kind: Kind
     files: tuple[Path, ...]
@@ -126,12 +127,13 @@ def _are_three_planes(orientations: list[np.ndarray]) -> bool:
 
 def _series(slices: list[_Slice]) -> Series:
     header = slices[len(slices) // 2].header
-    uid, patient, study = (
-        _text(header, tag) for tag in ("SeriesInstanceUID", "PatientID", "StudyInstanceUID")
-    )
+    tags = ("SeriesInstanceUID", "PatientID", "PatientName", "StudyInstanceUID", "Modality")
+    uid, patient, patient_name, study, modality = (_text(header, tag) for tag in tags)
     files = tuple(one.path for one in slices)
-    frames = count_frames(header) if header.get("Modality") in ("CT", "MR", "PT") else 1
-    return Series(uid, uid, patient, study, kind_of(header), files, len(files) * frames)
+    frames = count_frames(header) if modality in ("CT", "MR", "PT") else 1
+    # Bolus tracking scans one place again and again.
+    places = len(list(_by_place(slices))) if modality == "CT" else len(files)
+    return Series(uid, uid, patient, patient_name, study, kind_of(header), files, places * frames)
 
 
 def _numbered(found: list[Series]) -> list[Series]:

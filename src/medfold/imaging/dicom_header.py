@@ -24,8 +24,8 @@ TIME_TAGS = (
     "InstanceNumber",
 )
 TAGS = (
-    *("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID", "PatientID", "Modality"),
-    *("ImageType", "SeriesDescription", "Rows", "Columns", "NumberOfFrames"),
+    *("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID", "PatientID", "PatientName"),
+    *("Modality", "ImageType", "SeriesDescription", "Rows", "Columns", "NumberOfFrames"),
     *("ImagePositionPatient", "ImageOrientationPatient", *TIME_TAGS),
 )
 

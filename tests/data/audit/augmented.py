@@ -7,11 +7,14 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 from scipy.ndimage import affine_transform
 
 
-def augmented(picture, random, degrees=30, fill="constant", expand=False, zoom=0.0, shift=0.0, light=0.0):
-    """Turned, mirrored half of the time, and compressed. As in Keras, each axis has a zoom of its own."""
+def augmented(picture, random, degrees=30, fill="constant", canvas=None, zoom=0.0, shift=0.0, light=0.0):
+    """Turned, mirrored half of the time, and compressed. As in Keras, each axis has a zoom of its own.
+
+    A `canvas` of that grey level is enlarged to hold it.
+    """
     angle = random.uniform(-degrees, degrees)
-    if expand:
-        picture = picture.rotate(angle, Image.Resampling.BILINEAR, expand=True)
+    if canvas is not None:
+        picture = picture.rotate(angle, Image.Resampling.BILINEAR, expand=True, fillcolor=canvas)
     else:
         cos, sin, size = np.cos(np.radians(angle)), np.sin(np.radians(angle)), np.array(picture.size[::-1])
         matrix = np.array([[cos, -sin], [sin, cos]]) * random.uniform(1 - zoom, 1 + zoom, 2)

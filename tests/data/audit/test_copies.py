@@ -45,10 +45,11 @@ def test_sources_copied_eight_times_turned_and_mirrored_are_one_group_each(save_
     ("size", "kind"),
     [
         ((96, 96), {"fill": "reflect"}),
-        ((96, 96), {"expand": True}),
+        ((96, 96), {"canvas": 0}),
         ((96, 96), {"fill": "nearest", "zoom": 0.1, "shift": 0.1, "light": 0.2}),
+        ((120, 96), {"canvas": 255}),
         ((160, 80), {}),
-        ((80, 120), {"expand": True}),
+        ((80, 120), {"canvas": 0}),
     ],
 )
 def test_a_single_augmented_copy_is_found(save_scans, cohort_of, size, kind):

@@ -46,6 +46,9 @@ def others(rows):
         ("Case", "{}"),
         ("accession number", "{}"),
         ("ID", "{}"),
+        ("Hospital Number", "4{:05}"),
+        ("X-ray No", "{}"),
+        ("clinic", "RX{:04}"),
         ("Fallnummer", "{}"),
         ("编号", "A{:04}"),
     ],
@@ -55,6 +58,16 @@ def test_a_column_that_repeats_in_twos_and_threes_is_an_id(grouped, name, spelli
     assert by_source(groups)
     assert cases.grouped_by == (f"the column {name}",)
     assert "patient" not in cases.table
+
+
+def test_a_hospital_number_joins_its_scans_whatever_their_labels(grouped):
+    scans = 2 * SOURCES + np.arange(COUNT) % 2
+    rows = table(label=scans % 2, scan_id=[f"S{scan:04}" for scan in scans], hospital_no=410000 + 7 * SOURCES)
+    assert by_source(grouped(rows)[1])
+
+
+def test_ages_that_go_with_the_label_are_no_ids(grouped):
+    assert not grouped(table(Age=40 + SOURCES % 30))[0].grouped_by
 
 
 def test_measurements_dates_counters_and_scanners_are_no_ids(grouped):

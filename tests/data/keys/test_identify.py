@@ -49,7 +49,11 @@ def test_an_id_on_both_sides_of_supplied_folders_is_not_trained_on(save_scans, c
 
 @pytest.mark.parametrize(
     ("patient", "source"),
-    [("Set_P_{i:05}_LEFT_{view}", "the patient ids less the view"), ("Anonymous", "the DICOM study ids")],
+    [
+        ("Set_P_{i:05}_LEFT_{view}", "the patient ids less the view"),
+        ("Anonymous", "the DICOM study ids"),
+        ("", "the DICOM patient names"),
+    ],
 )
 def test_views_are_grouped_by_their_headers(tmp_path, scan, cohort_of, patient, source):
     sources = {}
@@ -60,6 +64,7 @@ def test_views_are_grouped_by_their_headers(tmp_path, scan, cohort_of, patient, 
         file.SOPClassUID, file.Modality = SecondaryCaptureImageStorage, "MG"
         file.set_pixel_data(np.asarray(scan(number)), "MONOCHROME2", 8)
         file.PatientID = patient.format(i=i, view=["CC", "MLO"][number // 12])
+        file.PatientName = "Anonymous^^" if patient else f"Quill^{113 + i}{'^' * (number // 12)}"
         file.SeriesInstanceUID = generate_uid()
         file.StudyInstanceUID = f"1.2.3.{i if patient == 'Anonymous' else number}"
         name = f"{'ab'[i % 2]}/{number}.dcm"
@@ -69,9 +74,12 @@ def test_views_are_grouped_by_their_headers(tmp_path, scan, cohort_of, patient, 
     cohort = cohort_of(source="folder", root=tmp_path)
     assert (most_parts(cohort, sources), cohort.record.grouped_by) == (1, (source,))
     assert (cohort.table["patient"] == "").all()
+    assert "quill" not in (repr(cohort.record) + cohort.table.to_csv()).lower()
 
 
-@pytest.mark.parametrize(("name", "said"), [("{n}", "No patient ids"), ("{i}_{n}", "by the file names")])
+@pytest.mark.parametrize(
+    ("name", "said"), [("{n}", "No patient ids"), ("{i}_{n}", "by the 1st number in the file names")]
+)
 def test_audit_and_init_say_what_keeps_images_together(save_scans, tmp_path, name, said):
     root = save_scans([f"{'ab'[n // 2 % 2]}/{name.format(n=n, i=n // 2)}.png" for n in range(24)])
     audit, init = Listener(), Listener()

@@ -60,6 +60,7 @@ IDS = {
     "prefixed numbers": lambda i, c, n: [f"{c}/{p}{i}.png" for p in ["", *(f"aug_{k}_" for k in range(12))]],
     "one prefixed copy": lambda i, c, n: [f"{c}/{p}scan_{i}.png" for p in ["", "warped_"]],
     "suffixed copies": lambda i, c, n: [f"{c}/{c} ({i}){p}.png" for p in ["", *CHANGES[:n]]],
+    "renamed together": lambda i, c, n: [f"{'ab'[k % 2]}/{100 + i} ({k + 1}).png" for k in range(n)],
     "hashed copies": lambda i, c, n: [f"{c}/img{i}_jpg.rf.{code((i, k), 32)}.jpg" for k in range(n)],
     "copies by number": lambda i, c, n: [f"{c}/aug_{i}_{sparse(9 * i + k)}.jpg" for k in range(n)],
     "view folders": lambda i, c, n: [f"{c}/{view}/{i}.png" for view in ("CC", "MLO")],
@@ -146,12 +147,13 @@ def test_many_classes_are_not_groups(grouped):
 
 
 @pytest.mark.parametrize("name", ["{c}/{i}.png", "{c}/{c}{i}.png", "{c}/{i}/{k}.png", "{c}/{i}_{k}.png"])
-def test_numbers_that_start_anew_in_the_test_folder_are_no_leak(grouped, name):
+@pytest.mark.parametrize("first", [1, 108])
+def test_numbers_that_start_anew_in_the_test_folder_are_no_leak(grouped, name, first):
     rows = pd.DataFrame(
         (f"{part}/" + name.format(c=c, i=i, k=k), c, part)
         for part, count in (("train", 30), ("test", 10))
         for c in "ab"
-        for i in range(1, count + 1)
+        for i in range(first, first + count)
         for k in range(3)
     ).drop_duplicates()
     rows.columns = ["image", "label", "split"]
@@ -165,6 +167,37 @@ def test_a_supplied_split_of_single_images_does_not_hide_the_ids(grouped, layout
     rows, sources = rows_of(IDS[layout])
     rows["split"] = np.random.default_rng(0).choice(["train", "test"], len(rows), p=[0.8, 0.2])
     assert same_groups(grouped(rows.assign(image=rows["split"] + "/" + rows["image"]))[1], sources)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_slice_numbers_that_clashed_in_merged_folders_do_not_join_classes_or_parts(grouped, seed):
+    random = np.random.default_rng(seed)
+    rows = pd.DataFrame(
+        (f"{part}/{c}/{random.integers(*numbers):06}{f' ({k})' * (k > 1)}.png", c, part)
+        for part, count, numbers in (
+            ("train", 150, (0, 130)),
+            ("val", 20, (108, 120)),
+            ("test", 80, (108, 180)),
+        )
+        for c in "abc"
+        for k in random.integers(1, 10, count).tolist()
+    ).drop_duplicates()
+    rows.columns = ["image", "label", "split"]
+    assert rows.groupby(grouped(rows)[1])[["label", "split"]].nunique().max().max() == 1
+
+
+@pytest.mark.parametrize(
+    ("layout", "part"),
+    [
+        ("visits", "the 2nd number in the file names"),
+        ("slice first", "the 2nd number in the file names"),
+        ("prefixed numbers", "the 1st number from the end in the file names"),
+        ("names", "the first word of the file names"),
+        ("hashed folders", "the 1st number in the folder names at level 2"),
+    ],
+)
+def test_the_part_of_the_name_that_groups_is_stated(grouped, layout, part):
+    assert grouped(rows_of(IDS[layout])[0])[0].grouped_by == (part,)
 
 
 def test_only_a_name_that_says_so_makes_patients(grouped):

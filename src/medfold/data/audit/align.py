@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medfold.data.audit.sampling import blurred, grid, sample
+from medfold.data.audit.sampling import blurred, grid, sample, without_fill
 from medfold.data.pixels import Pixels
 from medfold.imaging.prepare import THUMBNAIL
 
@@ -58,7 +58,7 @@ def agreements(thumbnails: Pixels, pairs: np.ndarray, moves: np.ndarray, small: 
         coarser = scores.copy()
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
-            first, second = (thumbnails.read_grey(side).astype(np.float32) for side in pairs[batch].T)
+            first, second = (without_fill(thumbnails.read_grey(side)) for side in pairs[batch].T)
             moves[batch], scores[batch] = _align(first, second, moves[batch], level)
         if level is _LEVELS[-2]:
             scores[small] = np.minimum(scores, coarser - _FALL_IF_SMALL)[small]

@@ -26,24 +26,20 @@ def check_images(cases: Cases, facts: pd.DataFrame, grouping: Grouping, split: S
     # Rows that mark different lesions in one file share its pixels, and need not share a label.
     same = number_rows(table.filter(REGION).assign(pixels=identical, mask=facts["mask_digest"]))
     files = number_rows(table.filter(["path", "member", "item"]))
-    if len(sets := _select(identical, _varies(files, identical))):
-        yield Evidence(_prevented("identical", f"Identical images: {_count(sets)}.", split), sets)
-    near = _varies(identical, alike)
-    if len(sets := _select(alike, near)):
-        yield Evidence(_prevented("near_identical", f"Near-identical images: {_count(sets)}.", split), sets)
-    if len(sets := _select(same, disagree(table, cases.task, same))):
+    copied, near = _varies(files, identical), _varies(identical, alike)
+    yield from _prevented("identical", "Identical images", select_sets(identical, copied), split)
+    yield from _prevented("near_identical", "Near-identical images", select_sets(alike, near), split)
+    if len(sets := select_sets(same, disagree(table, cases.task, same))):
         message = f"Identical images with different labels: {_count(sets)}. Check their labels."
         yield Evidence(Finding("label_conflict", message, "warning"), sets)
-    if len(sets := _select(alike, near & disagree(table, cases.task, alike))):
+    if len(sets := select_sets(alike, near & disagree(table, cases.task, alike))):
         message = f"Near-identical images with different labels: {_count(sets)}. Check their labels."
         yield Evidence(Finding("near_label_conflict", message, "warning"), sets)
-    if len(sets := _select(files, facts["mask_is_empty"].to_numpy())):
+    if len(sets := select_sets(files, facts["mask_is_empty"].to_numpy())):
         yield Evidence(Finding("empty_mask", f"Empty masks: {sets.nunique():,}."), sets)
-    if len(sets := _select(files, (facts["mask_fault"] != "").to_numpy())):
-        message = (
-            f"Masks that do not fit their images: {sets.nunique():,}. "
-            "A study that crops, tints or measures by masks refuses them."
-        )
+    if len(sets := select_sets(files, (facts["mask_fault"] != "").to_numpy())):
+        message = f"Masks that do not fit their images: {sets.nunique():,}. "
+        message += "A study that crops, tints or measures by masks refuses them."
         yield Evidence(Finding("misfit_mask", message), sets)
 
 
@@ -62,18 +58,19 @@ def check_leaks(
         ("leaking_near_identical", "Near-identical images", alike, _varies(identical, alike)),
         ("leaking_patient", "Patients", pd.factorize(patients)[0], patients != ""),
     ]:
-        if len(sets := _select(numbers, rows & _varies(given, numbers))):
-            message = f"{subject} on both sides of the supplied split: {_count(sets)}."
-            yield Evidence(_prevented(kind, message, split), sets)
+        sets = select_sets(numbers, rows & _varies(given, numbers))
+        yield from _prevented(kind, f"{subject} on both sides of the supplied split", sets, split)
     left_out = np.any([parts == LEFT_OUT for parts in folds], axis=0)
     if left_out.any():
         message = f"Images left out because they leak into a test or validation part: {left_out.sum():,}."
-        yield Evidence(Finding("left_out", message, "handled"), _select(grouping.groups, left_out))
+        yield Evidence(Finding("left_out", message, "handled"), select_sets(grouping.groups, left_out))
 
 
-def _prevented(kind: str, message: str, split: Split) -> Finding:
-    """A finding about a leak that grouping prevents, unless it is switched off."""
-    return Finding(kind, message, "warning" if split.by_image else "handled")
+def _prevented(kind: str, subject: str, sets: pd.Series, split: Split) -> Iterator[Evidence]:
+    """A leak that grouping prevents, unless it is switched off."""
+    if len(sets):
+        message = f"{subject}: {_count(sets)}."
+        yield Evidence(Finding(kind, message, "warning" if split.by_image else "handled"), sets)
 
 
 def _varies(values: np.ndarray, sets: np.ndarray) -> np.ndarray:
@@ -81,7 +78,7 @@ def _varies(values: np.ndarray, sets: np.ndarray) -> np.ndarray:
     return pd.Series(values).groupby(sets).transform("nunique").to_numpy() > 1
 
 
-def _select(sets: np.ndarray, rows: np.ndarray) -> pd.Series:
+def select_sets(sets: np.ndarray, rows: np.ndarray) -> pd.Series:
     return pd.Series(pd.factorize(sets[rows])[0] + 1, index=np.flatnonzero(rows)).sort_values(kind="stable")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from medfold.config.schema.split import Split
-from medfold.data.audit.checks import Evidence, check_images, check_leaks
+from medfold.data.audit.checks import Evidence, check_images, check_leaks, select_sets
 from medfold.data.audit.groups import Grouping, ties
 from medfold.data.audit.neighbours import connect
 from medfold.data.cases import EXTERNAL, Cases, is_external, text_column
@@ -36,11 +36,10 @@ def check_external(cases: Cases, facts: pd.DataFrame, grouping: Grouping, split:
             found += [
                 (own, item) for item in check_images(alone, facts.iloc[own], _take(grouping, own), split)
             ]
-        leaking = np.flatnonzero(main & np.isin(grouping.groups, grouping.groups[own]))
+        leaking = select_sets(grouping.groups, main & np.isin(grouping.groups, grouping.groups[own]))
         if len(leaking) and not split.by_image:
             message = f"Images of the main data left out because they leak into this set: {len(leaking):,}."
-            sets = pd.Series(pd.factorize(grouping.groups[leaking])[0] + 1).sort_values(kind="stable")
-            found.append((leaking, Evidence(Finding("left_out", message, "handled"), sets)))
+            found.append((np.arange(len(table)), Evidence(Finding("left_out", message, "handled"), leaking)))
         for rows, item in found:
             finding = about_external(part.removeprefix(EXTERNAL), item.finding)
             yield Evidence(finding, item.sets.set_axis(rows[item.sets.index]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from medfold.data.audit.sampling import blurred, grid, sample
+from medfold.data.audit.sampling import blurred, grid, sample, without_fill
 
 _SIDE = 32
 _SIGMAS = (1.45, 1.75, 2.1, 2.55)
@@ -26,9 +26,9 @@ def keypoints(thumbnails: np.ndarray, aspects: np.ndarray) -> tuple[np.ndarray, 
 
     `aspects` are the widths over the heights, from before the thumbnails were squeezed into squares.
     """
-    images, stretch = thumbnails.astype(np.float32), aspects / aspects.clip(1 / _SQUEEZE, _SQUEEZE)
-    # A canvas that was enlarged to hold a turned copy is black around it, so zoom in by as much.
-    zoom = np.sqrt((thumbnails > _BLACK).mean(axis=(1, 2)) / _FULL).clip(0.5, 1)
+    images, stretch = without_fill(thumbnails), aspects / aspects.clip(1 / _SQUEEZE, _SQUEEZE)
+    # A black canvas may have been enlarged to hold a turned copy, so zoom in by as much.
+    zoom = np.sqrt((images > _BLACK).mean(axis=(1, 2)) / _FULL).clip(0.5, 1)
     scales = (zoom[:, None] * stretch[:, None] ** [-0.5, 0.5]).astype(np.float32)[..., None]
     if (redrawn := (scales != 1).any(axis=(1, 2))).any():
         x, y = (scales[redrawn] * grid(images.shape[1])[:2]).swapaxes(0, 1)

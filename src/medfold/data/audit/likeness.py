@@ -8,7 +8,7 @@ import pandas as pd
 
 from medfold.data.audit.align import IDENTITY, agreements
 from medfold.data.audit.neighbours import close_pairs, connect, same_within, shortest_links
-from medfold.data.audit.sampling import blurred
+from medfold.data.audit.sampling import blurred, without_fill
 from medfold.data.cases import number_rows
 from medfold.data.pixels import Pixels
 
@@ -110,8 +110,9 @@ def _differ_by_noise(thumbnails: Pixels, pairs: np.ndarray) -> np.ndarray:
 
 def _describe(thumbnails: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Short vectors that keep the images' distances, their share of texture, and their contrast."""
-    rows = thumbnails[:, ::2].astype(np.uint16) + thumbnails[:, 1::2]
-    images = (rows[:, :, ::2] + rows[:, :, 1::2]).astype(np.float32) / 4
+    images = without_fill(thumbnails)
+    rows = images[:, ::2] + images[:, 1::2]
+    images = (rows[:, :, ::2] + rows[:, :, 1::2]) / 4
     corners = images[:, :-1, :-1]
     slopes = np.abs(images[:, 1:, :-1] - corners) + np.abs(images[:, :-1, 1:] - corners)
     middle = images[:, 7:-7, 7:-7]

@@ -4,6 +4,24 @@ from functools import cache
 
 import numpy as np
 
+_SAME_FILL = 6
+
+
+def without_fill(thumbnails: np.ndarray) -> np.ndarray:
+    """As floats. The fill around a turned picture gets its mean, as a bright edge drowns the detail."""
+    from scipy.ndimage import maximum_filter
+
+    images = thumbnails.astype(np.float32)
+    corners = images[:, [0, 0, -1, -1], [0, -1, 0, -1]]
+    for row in np.flatnonzero((np.ptp(corners, axis=1) <= _SAME_FILL) & (corners[:, 0] > _SAME_FILL)):
+        fill = np.abs(images[row] - corners[row, 0]) <= _SAME_FILL
+        left, right = (np.minimum.accumulate(side, axis=1) for side in (fill, fill[:, ::-1]))
+        around = maximum_filter(left | right[:, ::-1], 3)  # The next pixel is partly fill.
+        # Unlike a disc or a specimen on white, a turned rectangle is symmetric about its centre only.
+        if 3 * (around != around[::-1, ::-1]).sum() < (around != around[::-1]).sum():
+            images[row, around] = images[row].mean(where=~around)
+    return images
+
 
 def blurred(images: np.ndarray, sigma: float, side: int) -> np.ndarray:
     """A Gaussian blur, in the images' own pixels, taken at `side` by `side` points."""

@@ -5,18 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from medfold.data.keys import words
+from medfold.data.keys import repeats, words
 from medfold.data.keys.patients import without_placeholders, without_views
-from medfold.data.keys.repeats import (
-    FEWEST_GROUPS,
-    Key,
-    Support,
-    counts_from_one,
-    forms_small_groups,
-    may_be_names,
-    repeated_share,
-    shares_label,
-)
+from medfold.data.keys.repeats import Key, Support, forms_small_groups, may_be_names, shares_label
 from medfold.data.keys.tokens import DATE
 from medfold.data.text import check_ids, column_key, unify
 
@@ -26,6 +17,7 @@ _PARTICULAR = r"[^\W\d_]+[-_ ]?\d{4}.*|[\da-fA-F.-]{16,}"
 _MOST_IMAGES = 20
 """How many images a value may have on average if only its repeats speak for it."""
 _FEWEST_SOURCES = 5
+_MANY = 20
 _SAMPLE = 500
 
 
@@ -45,8 +37,8 @@ def names_an_id(name: str) -> bool:
 def column_key_of(column: pd.Series, labels: pd.Series, named_only: bool) -> Key | None:
     """The column as a key, if it holds ids. Ages and sizes repeat too, so repeating is not enough."""
     name = str(column.name)
-    named = names_an_id(name)
-    if not named and (named_only or not words.NO_ID.isdisjoint(words.split_words(name))):
+    named, found = names_an_id(name), words.split_words(name)
+    if named_only and not named:
         return None
     if named and not named_only and len(views := without_views(column.astype(str))) > len(column) / 2:
         column = views.reindex(column.index, fill_value="").rename(name)
@@ -56,11 +48,10 @@ def column_key_of(column: pd.Series, labels: pd.Series, named_only: bool) -> Key
     if (values == "0").sum() > 20 * len(values) / max(values.nunique(), 1):
         values = values[values != "0"]  # It stands for none.
     # Tiles or frames may come from only a handful of slides or clips.
-    surely = named and not words.SOURCE_OF_MANY.isdisjoint(words.split_words(name))
-    if not forms_small_groups(values, labels, _FEWEST_SOURCES if surely else FEWEST_GROUPS):
+    surely = named and not words.SOURCE_OF_MANY.isdisjoint(found)
+    if not forms_small_groups(values, labels, _FEWEST_SOURCES if surely else repeats.FEWEST_GROUPS):
         return None
-    support = _support(name, values, labels)
-    if support is None:
+    if _counts(values) or (support := _support(name, values, labels)) is None:
         return None
     if named:
         check_ids(column[values.index])
@@ -85,26 +76,27 @@ def _is_measured(sample: pd.Series) -> bool:
 
 
 def _support(name: str, values: pd.Series, labels: pd.Series) -> Support | None:
-    distinct = pd.Series(values.unique())
+    distinct, found = pd.Series(values.unique()), words.split_words(name)
     coded = distinct.str.fullmatch(_CODE).mean() > 0.8
     numbered = distinct.str.contains(r"\d").mean() > 0.8
-    if _counts(values):
-        return None
     if names_an_id(name):
-        if coded or not words.FAMILY.isdisjoint(words.split_words(name)):
+        if coded or not words.FAMILY.isdisjoint(found):
             return Support.NAMED
         # Plain numbers may count a patient's visits or lesions, and plain words may be kinds of lesion.
         return Support.REPEATS if numbered or may_be_names(values, labels) else None
-    if not may_be_names(values, labels):
+    consistent, small = shares_label(values, labels), len(values) <= _MOST_IMAGES * len(distinct)
+    if not may_be_names(values, labels) or not (small or coded):
         return None
-    consistent = shares_label(values, labels)
-    if coded and consistent and not distinct.str.isdigit().all():
+    # A `Hospital Number` may be the hospital's or the patient's, and only the values can tell.
+    called_number = not words.ID.isdisjoint(found[-1:])
+    plainly_ids = numbered and len(distinct) >= _MANY and sum([coded, called_number, consistent]) >= 2
+    if not plainly_ids and not words.NO_ID.isdisjoint(found):
+        return None
+    if coded and ((called_number and small) or (consistent and not distinct.str.isdigit().all())):
         return Support.CODED
-    if len(values) > _MOST_IMAGES * len(distinct) and not coded:
-        return None
     in_a_row = (values == values.shift()).sum() > 0.9 * values.duplicated().sum()
-    plain = coded or in_a_row or (numbered and counts_from_one(values))
-    return Support.DOUBTFUL if consistent or (plain and repeated_share(values) > 0.3) else None
+    plain = coded or in_a_row or (numbered and repeats.counts_from_one(values))
+    return Support.DOUBTFUL if consistent or (plain and repeats.repeated_share(values) > 0.3) else None
 
 
 def _counts(values: pd.Series) -> bool:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from medfold.data.keys import words
 from medfold.data.keys.repeats import agreement, forms_small_groups, repeated_share, restarts, shares_label
+from medfold.data.keys.tokens import last_numbers
 
 _FEW_IMAGES = 4
 
@@ -13,7 +14,9 @@ def ids_among(tokens: pd.DataFrame, labels: pd.Series, parts: pd.Series) -> pd.S
     values, whole = tokens["value"], tokens["start"] + tokens["value"]
     # Names that are the same up to and with the number differ after it, so it does not count them.
     leading = repeated_share(parts[tokens.index] + whole)
-    if forms_small_groups(values, labels) and (
+    if leading and _clashed(tokens, labels):
+        whole = parts[tokens.index] + whole
+    elif forms_small_groups(values, labels) and (
         leading >= repeated_share(values) / 2 or _means_one_thing(tokens, labels, parts)
     ):
         return values
@@ -40,6 +43,13 @@ def name_variants(texts: pd.Series) -> bool:
     return sample.map(lambda text: not variants.isdisjoint(words.split_words(text))).mean() >= 0.25
 
 
+def _clashed(tokens: pd.DataFrame, labels: pd.Series) -> bool:
+    """Where counted files were merged, `108 (2)` is another `108`, and most classes have that number too."""
+    renamed = tokens["after"].str.fullmatch(r"( ?\((?!1\))\d+\))?").mean() > 0.9
+    classes = labels[tokens.index].groupby(tokens["value"]).transform("nunique")
+    return renamed and classes.mean() > 1.5 and _count_up(tokens)
+
+
 def _means_one_thing(tokens: pd.DataFrame, labels: pd.Series, parts: pd.Series) -> bool:
     """For a number that repeats only after other folders or words."""
     values, starts = tokens["value"], tokens["start"]
@@ -60,17 +70,13 @@ def _means_one_thing(tokens: pd.DataFrame, labels: pd.Series, parts: pd.Series) 
 
 def _repeat_beyond_chance(values: pd.Series) -> bool:
     """Long numbers that are equal by chance, or by counting, differ by one about as often."""
-    numbers = _numbers(values[is_long(values)])
+    numbers = last_numbers(values[is_long(values)])
     return numbers.duplicated().sum() > 5 * ((numbers + 1).isin(numbers).sum() + 1)
-
-
-def _numbers(values: pd.Series) -> pd.Series:
-    return pd.to_numeric(values.str.extract(r"([0-9]{1,15})$")[0]).dropna()
 
 
 def _count_up(tokens: pd.DataFrame) -> bool:
     """Whether many numbers have their successor after the same start."""
-    numbers = _numbers(tokens["value"])
+    numbers = last_numbers(tokens["value"])
     starts = tokens["start"][numbers.index]
     listed, following = (pd.MultiIndex.from_arrays([starts, numbers + step]) for step in (0, 1))
     return following.isin(listed).sum() > 0.3 * len(tokens)

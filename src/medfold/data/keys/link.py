@@ -12,7 +12,7 @@ from medfold.data.keys.columns import column_key_of, column_values
 from medfold.data.keys.paths import keys_in_paths
 from medfold.data.keys.patients import without_views
 from medfold.data.keys.repeats import Key, Support, forms_small_groups, shares_label, told_apart
-from medfold.data.sources.series import dicom_studies
+from medfold.data.sources.series import dicom_ids
 from medfold.data.spreadsheet import find_column
 
 VIEW_IDS = "the patient ids less the view"
@@ -34,7 +34,7 @@ def link_rows(
         columns = [key for key in columns if key.support == Support.NAMED]
     columns = [key for key in columns if _patients_a_value(key.values, patients) <= _MOST_RELATIVES]
     # With the finest first, a column that runs across its groups shows itself.
-    keys = [*_in_patient_ids(patients, stated), *sorted(columns, key=lambda key: -key.values.nunique())]
+    keys = [_in_patient_ids(patients, stated), *sorted(columns, key=lambda key: -key.values.nunique())]
     if not stated:
         if "path" in table:
             keys += _in_headers(table["path"].drop([] if patients.is_unique else patients.index), labels)
@@ -59,20 +59,22 @@ def _patients_a_value(values: pd.Series, patients: pd.Series) -> float:
     return patients.reindex(values.index).groupby(values).nunique().mean()
 
 
-def _in_patient_ids(patients: pd.Series, stated: bool) -> Iterator[Key]:
+def _in_patient_ids(patients: pd.Series, stated: bool) -> Key:
     """Some anonymisers give each view an id of its own, made from the patient's."""
     views = without_views(patients)
     if len(views) == 0 and not stated and patients.is_unique:
         views = patients.str.extract(r"^(.*\d)[-_. ](?:\d|[^\W\d_])$")[0].dropna()
         views = views[views.map(views.value_counts()) <= _MOST_VIEWS]
-    yield Key(VIEW_IDS, views, Support.NAMED)
+    return Key(VIEW_IDS, views, Support.NAMED)
 
 
 def _in_headers(paths: pd.Series, labels: pd.Series) -> Iterator[Key]:
-    """An anonymiser that blanks the patient's id, or draws one for each file, may leave the exam's."""
-    studies = dicom_studies(paths).dropna()[lambda uids: uids != ""]
-    if forms_small_groups(studies, labels):
-        yield Key("the DICOM study ids", studies, Support.NAMED)
+    """An anonymiser that blanks the patient's id, or draws one for each file, may leave these."""
+    ids = dicom_ids(paths).dropna()
+    for field, name in (("patient_name", "the DICOM patient names"), ("study", "the DICOM study ids")):
+        values = column_values(ids[field].str.rstrip("^"))
+        if forms_small_groups(values, labels):
+            yield Key(name, values, Support.NAMED)
 
 
 def _choose(
@@ -81,7 +83,7 @@ def _choose(
     """Take the best supported keys first, and then each that adds to them without chaining them up."""
     # Headers that give every file an id of its own may identify nobody, so other keys still count.
     covered = {len(keys) if patients.is_unique else -1: patients}
-    used: dict[int, str] = {}
+    start, used = groups, dict[int, str]()
     for place, key in sorted(enumerate(keys), key=lambda each: each[1].support):
         values = key.values
         if key.support == Support.DOUBTFUL:
@@ -91,7 +93,8 @@ def _choose(
         joined = _join(groups, values)
         if len(values) and not _collapses(groups, joined, values):
             if joined.max() < groups.max():
-                used[place] = key.name
+                alone = _join(start, values).max() == joined.max()
+                used = ({} if alone else used) | {place: key.name}
             groups, covered[place] = joined, values
     return groups, list(dict.fromkeys(name for _, name in sorted(used.items())))
 

@@ -11,7 +11,6 @@ from medfold.data.keys.repeats import Key, Support, forms_small_groups, may_be_n
 from medfold.data.keys.tokens import split_tokens
 
 _MOST_SCHEMES = 8
-_PATIENT = words.PATIENT | words.SHORT_PATIENT
 _UNITS = ("x", "mm", "px", "y", "yo", "deg")
 
 
@@ -35,18 +34,18 @@ class Names:
         # A prefix, as augmented copies get, moves the id, but leaves it as far from the end.
         uneven = tokens["from_end"][tokens["place"] == 0].nunique() > 1
         for side in ("place", "from_end")[: 1 + uneven]:
-            for _, at_place in tokens.groupby(side):
-                if not at_place["value"].is_unique and (key := self._in_numbers(self._may_be_ids(at_place))):
-                    yield key
+            for place, at_place in tokens.groupby(side):
+                if not at_place["value"].is_unique:
+                    yield from self._in_numbers(self._may_be_ids(at_place), _which_number(place))
         yield from self._before_counter(tokens)
 
     def _in_words(self) -> Iterator[Key]:
         """People's names, before any number."""
         distinct = pd.Series(self.names.unique(), self.names.unique())
-        for words_before in (r"^([^\W\d_]{2,})(?![^\W_])", r"^(\D*[^\W\d_])(?![^\W_])"):
-            values = self.names.map(distinct.str.extract(words_before)[0]).dropna()
+        for part, start in (("first word", r"[^\W\d_]{2,}"), ("leading words", r"\D*[^\W\d_]")):
+            values = self.names.map(distinct.str.extract(rf"^({start})(?![^\W_])")[0]).dropna()
             if may_be_names(values, self.labels) and not name_variants(values):
-                yield Key(self.place, values, may_be_local=True)
+                yield Key(f"the {part} of {self.place}", values, may_be_local=True)
                 return
 
     def _before_counter(self, tokens: pd.DataFrame) -> Iterator[Key]:
@@ -58,12 +57,12 @@ class Names:
         if values.empty or not shares_label(values, self.labels):
             values = values.drop(unsuitable, errors="ignore")
         if may_be_names(values, self.labels) and not name_variants(values):
-            yield Key(self.place, values, Support.DOUBTFUL)
+            yield Key(f"all before the last number in {self.place}", values, Support.DOUBTFUL)
 
-    def _in_numbers(self, tokens: pd.DataFrame) -> Key | None:
+    def _in_numbers(self, tokens: pd.DataFrame, which: str) -> Iterator[Key]:
         values = self._by_scheme(tokens)
         if values.empty:
-            return None
+            return
         # An original has a scheme of its own, and a patient may have a single image in some class.
         others = tokens["value"].drop(values.index)
         known, wanted = (pd.MultiIndex.from_arrays([v, self.labels[v.index]]) for v in (values, others))
@@ -71,13 +70,14 @@ class Names:
         tokens = tokens.loc[values.index]
         if not forms_small_groups(values, self.labels):
             values = tokens["start"] + tokens["value"]
-        if tokens["word"].isin(_PATIENT).mean() > 0.5:
-            return Key(self.place, values, Support.NAMED)
-        if tokens["word"].isin(words.VARIANT).mean() > 0.5:
-            return Key(self.place, values, Support.DOUBTFUL)
-        if are_codes(tokens) and shares_label(values, self.labels):
-            return Key(self.place, values, Support.CODED)
-        return Key(self.place, values, may_be_local=True)
+        support = Support.REPEATS
+        if tokens["word"].isin(words.PATIENT | words.SHORT_PATIENT).mean() > 0.5:
+            support = Support.NAMED
+        elif tokens["word"].isin(words.VARIANT).mean() > 0.5:
+            support = Support.DOUBTFUL
+        elif are_codes(tokens) and shares_label(values, self.labels):
+            support = Support.CODED
+        yield Key(f"the {which} in {self.place}", values, support, may_be_local=support == Support.REPEATS)
 
     def _by_scheme(self, tokens: pd.DataFrame) -> pd.Series:
         """Each naming scheme, told by the word before the number, is judged by itself."""
@@ -98,6 +98,11 @@ class Names:
         if is_long(values).mean() > 0.9 and shares_label(values, self.labels):
             return undated
         return undated.drop(values.index)
+
+
+def _which_number(place: int) -> str:
+    count, end = (place + 1, "") if place >= 0 else (-place, " from the end")
+    return {1: "1st", 2: "2nd", 3: "3rd"}.get(count, f"{count}th") + f" number{end}"
 
 
 def _say_otherwise(tokens: pd.DataFrame) -> pd.Series:

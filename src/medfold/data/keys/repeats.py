@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from string import digits
 
 import numpy as np
 import pandas as pd
+
+from medfold.data.keys.tokens import last_numbers
 
 FEWEST_GROUPS = 8
 _FEWEST_NAMES = 10
@@ -66,19 +69,22 @@ def shares_label(values: pd.Series, labels: pd.Series) -> bool:
     return found - chance > 0.7 * (1 - chance) and chance ** (len(values) - values.nunique()) < 0.001
 
 
-def counts_from_one(values: pd.Series) -> bool:
-    """Whether the values' numbers start at 0 or 1, with hardly a gap."""
-    pieces = pd.Series(values.unique()).str.extract(r"^(.*?)(\d{1,9})$")
-    if pieces[1].isna().any() or pieces[0].nunique() > max(len(pieces) / 5, 2):
+def counts_from_one(values: pd.Series, first: float = 1) -> bool:
+    """Whether the values' numbers start at `first` or before, with hardly a gap."""
+    distinct = values.drop_duplicates()
+    numbers, schemes = last_numbers(distinct), distinct.str.rstrip(digits).nunique()
+    if len(numbers) < len(distinct) or schemes > max(len(distinct) / 5, 2):
         return False
-    numbers = pieces[1].astype(int).unique()
-    return numbers.min() <= 1 and len(numbers) >= 0.9 * numbers.max()
+    return numbers.min() <= first and numbers.nunique() >= 0.9 * (numbers.max() - first + 1)
 
 
 def restarts(values: pd.Series, scopes: pd.Series) -> bool:
-    """Whether the numbering starts anew in each class or supplied part."""
-    by_scope = values.groupby(scopes[values.index])
-    return by_scope.ngroups > 1 and all(counts_from_one(each) for _, each in by_scope)
+    """Whether the numbering starts anew, at the same number, in each class or supplied part."""
+    by_scope, first = (
+        values.groupby(scopes[values.index]),
+        max(1, last_numbers(values.drop_duplicates()).min()),
+    )
+    return by_scope.ngroups > 1 and all(counts_from_one(each, first) for _, each in by_scope)
 
 
 def told_apart(values: pd.Series, labels: pd.Series, parts: pd.Series) -> pd.Series:

@@ -32,6 +32,10 @@ def split_tokens(names: pd.Series) -> pd.DataFrame:
     return rows.merge(tokens, on="name").set_index("row")
 
 
+def last_numbers(values: pd.Series) -> pd.Series:
+    return pd.to_numeric(values.str.extract(r"([0-9]{1,15})$")[0]).dropna()
+
+
 def _tokens(name: str, token: re.Pattern[str]) -> Iterator[tuple[int, int, str, str, str, str, str]]:
     matches = list(token.finditer(name))[:_MOST_TOKENS]
     for place, match in enumerate(matches):

@@ -37,30 +37,29 @@ def stack_series(
     left_out["copies of a slice"] += copies
     dropped = [row for row in row_of.values() if row not in changes]
     kept = pd.DataFrame.from_dict(changes, orient="index").combine_first(files.drop(dropped))
-    return kept, _findings(left_out)
+    counts = ", ".join(f"{what} {count:,}" for what, count in sorted(left_out.items()) if count)
+    message = f"DICOM files left out as they are no scans: {left_out.total():,} ({counts})."
+    return kept, [Finding("dicom_extras", message, "handled")] if counts else []
 
 
 def dicom_patients(paths: pd.Series) -> pd.Series:
-    """The patient id of each DICOM file or series folder, where it has one."""
-    return _from_headers(paths, "patient")
+    return dicom_ids(paths)["patient"]
 
 
-def dicom_studies(paths: pd.Series) -> pd.Series:
-    """Likewise, the UID of its exam."""
-    return _from_headers(paths, "study")
-
-
-def _from_headers(paths: pd.Series, field: str) -> pd.Series:
+def dicom_ids(paths: pd.Series) -> pd.DataFrame:
+    """The `patient`, `patient_name` and `study` of each DICOM file or series folder."""
     candidates = _dicom_candidates(paths)
     folders = {
         path if path.is_dir() else path.parent for path in candidates if path.is_dir() or is_dicom(path)
     }
-    values: dict[Path, str] = {}
+    series: dict[Path, Series] = {}
     for folder in folders:
-        for series in find_series(folder):
-            values |= dict.fromkeys(series.files, getattr(series, field))
-            values.setdefault(folder, getattr(series, field))
-    return candidates.map(values.get)
+        for one in find_series(folder):
+            series |= dict.fromkeys(one.files, one)
+            series.setdefault(folder, one)
+    fields = ["patient", "patient_name", "study"]
+    rows = [[getattr(series.get(path), field, None) for field in fields] for path in candidates]
+    return pd.DataFrame(rows, candidates.index, fields, dtype=object)
 
 
 def _exam_folders(stacked: dict[Path, bool], named: Set[Path]) -> Iterable[list[Path]]:
@@ -87,12 +86,6 @@ def _as_volumes(
             name = ids[rows[0]].rpartition("/")[0] + (f"/{one.name}" if volumes[folder] > 1 else "")
             changes[rows[0]] = {"id": name, "path": str(folder), "member": one.name, "patient": one.patient}
     return changes
-
-
-def _findings(left_out: Counter[str]) -> list[Finding]:
-    counts = ", ".join(f"{what} {count:,}" for what, count in sorted(left_out.items()) if count)
-    message = f"DICOM files left out as they are no scans: {left_out.total():,} ({counts})."
-    return [Finding("dicom_extras", message, "handled")] if counts else []
 
 
 def _dicom_candidates(paths: pd.Series) -> pd.Series:
