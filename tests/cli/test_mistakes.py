@@ -74,7 +74,7 @@ def test_no_network_is_an_error_and_never_a_random_start(medfold, monkeypatch):
 def test_a_users_own_cases_file_is_never_overwritten(medfold, verb):
     before = Path("labels.csv").rename("cases.csv").read_bytes()
     assert_refused(
-        medfold(verb, "dataset=table", "dataset.table=cases.csv", "output=."), "Name another output"
+        medfold(verb, "dataset=table", "dataset.table=cases.csv", "output=."), "name another output"
     )
-    assert_refused(medfold(verb, "dataset=folder", "dataset.root=scans", "output=."), "Name another output")
+    assert_refused(medfold(verb, "dataset=folder", "dataset.root=scans", "output=."), "name another output")
     assert Path("cases.csv").read_bytes() == before

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from medfold.config.schema.root import Config
+from medfold.config.sources import SOURCES
 
 
 class Rule(NamedTuple):
@@ -32,8 +33,8 @@ def _finding_columns(config: Config) -> bool:
     return bool(config.dataset.columns.labels) or config.dataset.source == "chexpert"
 
 
-_IMAGE_TABLES = ("table", "_target_", "nih", "chexpert")
-_WITH_COLUMNS = (*_IMAGE_TABLES, "folder", "features")
+_WITH_COLUMNS = ("_target_", *(name for name, reader in SOURCES.items() if reader.has_columns))
+_IMAGE_TABLES = tuple(name for name in _WITH_COLUMNS if name not in ("folder", "features"))
 
 # fmt: off
 RULES = (
