@@ -51,11 +51,14 @@ def main() -> None:
     parser.add_argument("--min-side", type=int, default=0, help="leaves smaller pictures out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        paths = copy_pictures(options.folder, Path(scratch), options.count, options.min_side)
+        paths = copy_pictures(options.folder, Path(scratch), options.count + 1, options.min_side)
+        added = pd.DataFrame({"path": paths})
+        paths.pop()
         job = pd.DataFrame({"path": paths}), [Preprocess(size=options.size)], Path(scratch, "cache")
         report("plain loop", lambda: plain_loop(paths, options.size))
         report("first run", lambda: decode(*job))
         report("later run", lambda: decode(*job))
+        report("one file added", lambda: decode(added, *job[1:]))
         pixels = decode(*job).pixels[0]
         batches = np.random.default_rng(0).integers(len(pixels), size=(1000, 32))
         report("1,000 batches of 32", lambda: sum(len(pixels.read(rows)) for rows in batches))

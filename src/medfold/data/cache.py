@@ -1,6 +1,7 @@
 """Work on each image once: its key in the cache, and a pass over the images that the cache lacks."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import msgspec
 
@@ -8,24 +9,23 @@ from medfold.data.parallel import map_images
 from medfold.data.rows import Row
 from medfold.imaging.image import Image
 from medfold.imaging.read import Unreadable, files_of
-from medfold.store.cache.results import CachedResults, filling, key_of
-from medfold.store.stamp import stamp
+from medfold.store.cache.results import CachedResults, filling
+from medfold.store.files import key_of, stamp
 
 Progress = Callable[[int, int], None]
 
 
 def keys_of(rows: Sequence[Row]) -> list[bytes]:
     """A hash of each row, which changes with any file that it names."""
-    paths = dict.fromkeys(path for row in rows for path in (row.path, row.mask))
-    states = {path: path and state_of(path) for path in paths}
-    return [key_of(msgspec.msgpack.encode((row, states[row.path], states[row.mask]))) for row in rows]
+    state, encode = lru_cache(4096)(state_of), msgspec.msgpack.Encoder().encode
+    return [key_of(encode((row, state(row.path), row.mask and state(row.mask)))) for row in rows]
 
 
-def state_of(path: str) -> bytes:
+def state_of(path: str) -> tuple[tuple[int, ...], ...]:
     try:
-        return msgspec.msgpack.encode(list(map(stamp, files_of(path))))
+        return tuple(map(stamp, files_of(path)))
     except OSError:  # reading it will say what is wrong
-        return b""
+        return ()
 
 
 def fill(
@@ -41,7 +41,8 @@ def fill(
     """
     if not any(results.missing for results in all_results):
         return {}
-    faults, done = {}, 0
+    faults: dict[int, str] = {}
+    done = 0
     with filling(*all_results):
         wanted = sorted({number for results in all_results for number in results.missing})
         for places, made in map_images(function, [rows[number] for number in wanted], **costs):

@@ -42,7 +42,7 @@ def _choose(rows: list[Row], frames: Frames, cache: Path) -> list[list[int]]:
     """Each row's slices: none for a picture, or for an unreadable file, which `decode` will name."""
     chosen = CachedResults(cache, "frames", frames, keys_of(rows))
     with filling(chosen):
-        may_be = lru_cache(None)(may_be_stack)
+        may_be = lru_cache(may_be_stack)
         for number in chosen.missing:
             if not may_be(rows[number].path, rows[number].member, rows[number].item is not None):
                 chosen.add(number, [])

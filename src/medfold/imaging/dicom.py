@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from medfold.imaging.dicom_header import Kind, count_frames, kind_of, moment, place, read_header
-from medfold.store.stamp import stamp
+from medfold.store.files import stamp
 
 if TYPE_CHECKING:
     from pydicom import Dataset

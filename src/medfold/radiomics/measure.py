@@ -11,7 +11,7 @@ from medfold.errors import UserError
 from medfold.imaging.image import Image
 from medfold.radiomics.extraction import extract
 from medfold.radiomics.region import UnusableRegion
-from medfold.store.cache.results import key_of
+from medfold.store.files import key_of
 
 LUMA = np.array([19595, 38470, 7471]) / 65536
 """ITU-R 601's weights, as Pillow rounds them."""

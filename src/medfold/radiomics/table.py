@@ -13,7 +13,8 @@ from medfold.data.rows import rows_of
 from medfold.errors import UserError, first_few
 from medfold.radiomics.extraction import extract
 from medfold.radiomics.measure import Result, content_keys, measure
-from medfold.store.cache.results import CachedResults, filling, key_of
+from medfold.store.cache.results import CachedResults, filling
+from medfold.store.files import key_of
 
 VERSION = 1
 """Rises whenever the same pixels and settings would give other features. Trials depend on it too."""

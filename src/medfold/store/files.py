@@ -1,6 +1,7 @@
 """Writes that leave either the old file or the whole new one."""
 
 import hashlib
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,8 +9,6 @@ from functools import cache
 from pathlib import Path
 
 import msgspec
-
-from medfold.store.stamp import stamp
 
 
 @contextmanager
@@ -42,6 +41,11 @@ def digest(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:16]
 
 
+def key_of(content: bytes) -> bytes:
+    """The key of a result in the cache."""
+    return hashlib.sha256(content).digest()[:8]
+
+
 def file_digest(file: Path) -> str:
     """A hash of a file's content. A process reads each state of a file once."""
     return _file_digest(file, stamp(file))
@@ -51,3 +55,9 @@ def file_digest(file: Path) -> str:
 def _file_digest(file: Path, state: tuple[int, ...]) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def stamp(path: str | Path) -> tuple[int, ...]:
+    """Changes with a file; the change time catches an edit that restores the size and modification time."""
+    status = os.stat(path)  # noqa: PTH116
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

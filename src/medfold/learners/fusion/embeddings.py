@@ -11,8 +11,8 @@ from medfold.config.schema.training import Train
 from medfold.data.pixels import Pixels
 from medfold.learners.fusion.inputs import FusionInputs
 from medfold.store.cache.arrays import Arrays
-from medfold.store.cache.results import CachedResults, filling, key_of
-from medfold.store.files import file_digest
+from medfold.store.cache.results import CachedResults, filling
+from medfold.store.files import file_digest, key_of
 from medfold.store.folder import TrialFolder
 
 

@@ -1,6 +1,5 @@
 """A result for each image, found by its key. Those that are made together share an entry."""
 
-import hashlib
 import time
 import uuid
 import zlib
@@ -11,20 +10,18 @@ from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
+import pandas as pd
 
 from medfold.store.cache.arrays import MappedFile
 from medfold.store.cache.entries import entry_of, new_entry, root_of, use, writing
 from medfold.store.cache.leases import lease
+from medfold.store.files import key_of
 
 SAVE_SECONDS = 120
 """No more work than this is lost when a run is killed."""
 
 Layout = tuple[tuple[int, ...], str] | None
 """The shape and type of an entry's arrays; None if it holds plain values."""
-
-
-def key_of(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest()[:8]
 
 
 class CachedResults:
@@ -78,11 +75,12 @@ class CachedResults:
             self._save()
 
     def _missing_among(self, keys: bytes) -> tuple[np.ndarray, np.ndarray]:
-        wanted, held = (np.frombuffer(each, np.uint64) for each in (b"".join(self.keys), keys))
-        order = held.argsort()
-        rows = order[held[order].searchsorted(wanted) % len(held)]
-        numbers = np.flatnonzero((held[rows] == wanted) & (self.rows < 0))
-        return numbers, rows[numbers]
+        codes, distinct = pd.factorize(np.frombuffer(b"".join([*self.keys, keys]), np.uint64))
+        wanted, held = np.split(codes, [len(self.keys)])
+        row_of = np.full(len(distinct), -1)
+        row_of[held] = np.arange(len(held))
+        numbers = np.flatnonzero((row_of[wanted] >= 0) & (self.rows < 0))
+        return numbers, row_of[wanted[numbers]]
 
     def _search(self) -> None:
         for folder in root_of(self.cache).glob(f"{self.name}-*"):
