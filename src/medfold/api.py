@@ -103,11 +103,9 @@ def features(
 def report(folder: str | Path) -> "Study":
     """Rebuild a study's tables and report from what its trials stored."""
     from medfold.store.folder import StudyFolder
-    from medfold.study.collect import collect
-    from medfold.study.result import Study
+    from medfold.study.result import collect
 
-    path = Path(folder).expanduser().resolve()
-    return Study(path, collect(StudyFolder(path)))
+    return collect(StudyFolder(Path(folder).expanduser().resolve()))
 
 
 def compare(*folders: str | Path, output: str | Path) -> "Table":

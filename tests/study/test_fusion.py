@@ -31,8 +31,10 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     table = read_cases(Dataset(patients=48, modalities=("CT", "Flow")), folder).table
     table = table[table["label"] != "normal"].groupby(["patient", "modality"]).head(2)
+    (images := folder / "images").mkdir()
+    for file in {*table["path"], *table["mask"]}:
+        shutil.copy(file, images)
     table = table.assign(image=table["id"], mask=table["mask"].str.rpartition("/")[2])
-    (images,) = folder.glob("phantom-*")
     table[["image", "mask", "label", "patient", "modality", "age"]].to_csv(images / "labels.csv", index=False)
     safetensors.torch.save_file(compact(3, 16).state_dict(), images / "weights.safetensors")
     return images

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,8 +41,10 @@ def sites(tmp_path_factory):
     """The settings of a table with two external sets: `bare` has no masks or ages, and `full` has both."""
     folder = tmp_path_factory.mktemp("sites")
     table = read_cases(Dataset(patients=54), folder).table.groupby("patient").head(1)
+    (images := folder / "images").mkdir()
+    for file in {*table["path"], *table["mask"]}:
+        shutil.copy(file, images)
     table = table.assign(image=table["id"], mask=table["mask"].str.rpartition("/")[2])
-    (images,) = folder.glob("phantom-*")
     columns = ["image", "label", "patient", "mask", "age"]
     table[:36][columns].to_csv(images / "main.csv", index=False)
     table[36:45][columns[:3]].to_csv(images / "bare.csv", index=False)
@@ -113,6 +117,7 @@ def test_a_comparison_on_a_single_split_gets_three_seeds(words, seeds):
         "dataset.frames.count=3",
         "evaluation.select_by=accuracy",
         "evaluation.ensemble=true",
+        "augment.hue=0.1",
     ],
 )
 def test_a_setting_that_this_data_or_study_cannot_use_is_refused(sites, tmp_path, word):

@@ -1,20 +1,17 @@
 """Cases that a stored model is to score, from which each learner takes its inputs."""
 
-from collections.abc import Callable, Hashable
 from contextlib import ExitStack
-from typing import Any, TypeVar
 
 import pandas as pd
 
 from medfold.config.schema.preprocess import Preprocess
 from medfold.data.new_images import read_pixels
 from medfold.data.pixels import Pixels
+from medfold.learners.study_data import Memo
 from medfold.observer import Observer
 
-T = TypeVar("T")
 
-
-class NewCases(ExitStack):
+class NewCases(ExitStack, Memo):
     """What is read serves all of an ensemble's models, and is deleted on exit."""
 
     def __init__(self, table: pd.DataFrame, observer: Observer, models: int = 1) -> None:
@@ -25,12 +22,6 @@ class NewCases(ExitStack):
         self.thumbnails: Pixels | None = None
         """None until a model has read the images."""
         self._scored, self._total = 0, models * len(table)
-        self._kept: dict[Hashable, Any] = {}
-
-    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if key not in self._kept:
-            self._kept[key] = compute()
-        return self._kept[key]
 
     def advance(self, rows: int) -> None:
         self._scored += rows

@@ -54,20 +54,23 @@ class Fold(NamedTuple):
     """A hash of the data's content and of this division of it."""
 
 
+class Memo:
+    """Keeps what several variants, folds, seeds or models share."""
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        kept = vars(self).setdefault("_kept", {})
+        if key not in kept:
+            kept[key] = compute()
+        return kept[key]
+
+
 @dataclass
-class StudyData:
+class StudyData(Memo):
     cohort: Cohort
     config: Config
     cache: Path
     observer: Observer
     decoded: dict[Preprocess, Pixels] = field(default_factory=dict)
-    _kept: dict[Hashable, Any] = field(default_factory=dict)
-
-    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """For what several variants, folds or seeds share."""
-        if key not in self._kept:
-            self._kept[key] = compute()
-        return self._kept[key]
 
     @cached_property
     def folds(self) -> list[Fold]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 import msgspec
 import pandas as pd
@@ -12,8 +13,7 @@ from medfold.errors import UserError, suggest
 from medfold.observer import Observer
 from medfold.papers.cells import fill
 from medfold.papers.data import data_notes, missing_data
-from medfold.papers.measure.measured import Measured
-from medfold.papers.measure.registry import MEASUREMENTS, Order
+from medfold.papers.measure.measured import MEASUREMENTS, Measured, Order
 from medfold.papers.tables import PublishedTable
 from medfold.papers.write import figures_table, published_table, write_files
 from medfold.report.figures.style import Plot
@@ -47,7 +47,8 @@ def run_table(
                 request, config=msgspec.structs.replace(request.config, output=f"{output}/{name}")
             )
         order = Order(request, quick, command, observer, studies)
-        sources[name] = measured = MEASUREMENTS[part.source.measure](order, **part.source.options)
+        measure = resolve_name(f"medfold.papers.measure.{MEASUREMENTS[part.source.measure]}")
+        sources[name] = measured = measure(order, **part.source.options)
         notes += [*request.caveats, *data_notes(part, request, measured.images), *measured.notes]
         notes += part.paper.notes
 

@@ -31,7 +31,7 @@ class Paper(Section, frozen=True):
 
 class TableSource(Section, frozen=True):
     measure: str = "study"
-    """What gives the figures; papers/measure/registry.py lists the choices."""
+    """What gives the figures; papers/measure/measured.py lists the choices."""
     experiment: str | None = None
     """The experiment file beside this one that holds its settings; by default this file."""
     options: dict[str, Any] = msgspec.field(default_factory=dict)

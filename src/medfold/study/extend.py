@@ -33,10 +33,10 @@ def shared_settings(request: Request) -> str:
 
 def started_study(study: StudyFolder) -> Manifest | None:
     """A study whose models never got anywhere has nothing to lose, so it does not count."""
-    return stored if study.exists and started_trials(study, stored := study.manifest()) else None
+    return stored if study.exists and _started_trials(study, stored := study.manifest()) else None
 
 
-def started_trials(study: StudyFolder, stored: Manifest) -> set[str]:
+def _started_trials(study: StudyFolder, stored: Manifest) -> set[str]:
     controls = {variant.name for variant in stored.variants if variant.role == "control"}
     names = {entry.folder for entry in stored.trials if entry.variant not in controls}
     trials = {name: study.trial(name) for name in names}
@@ -71,6 +71,13 @@ def extend_stored(study: StudyFolder, stored: Manifest, request: Request, cohort
     before, after = (values_of(next(iter(recipes.values()))) for recipes in (only_old, only_new))
     changes = [f"{key}={before[key]}" for key in before if before[key] != after[key]]
     raise Occupied(study.path, f"a study with other settings ({first_few(changes, 3)})")
+
+
+def require_trials_kept(study: StudyFolder, stored: Manifest, planned: Manifest) -> None:
+    if _started_trials(study, stored) - {entry.folder for entry in planned.trials}:
+        raise Occupied(
+            study.path, "a study from other weights or code, other groups or another version of medfold"
+        )
 
 
 def _with_stored_precision(request: Request, stored: dict[str, Recipe]) -> Request:

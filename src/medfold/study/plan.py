@@ -7,7 +7,6 @@ from importlib.metadata import version
 from medfold.config.keys import with_values
 from medfold.config.request import Request
 from medfold.config.schema.root import Recipe
-from medfold.errors import UserError, first_few
 from medfold.learners.base import InWorker
 from medfold.learners.controls import CONTROLS
 from medfold.learners.registry import make_learner
@@ -15,16 +14,15 @@ from medfold.learners.study_data import StudyData
 from medfold.store.folder import StudyFolder
 from medfold.store.manifest import Manifest, TrialEntry, Variant
 from medfold.store.publish import Occupied
-from medfold.study.extend import extend_stored, shared_settings, started_study, started_trials
+from medfold.study.checks import check_request
+from medfold.study.extend import extend_stored, require_trials_kept, shared_settings, started_study
 from medfold.study.job import Job
 from medfold.study.output import output_folders, refuse_foreign_files, write_study
 from medfold.study.prepare import named_variants
 from medfold.study.search import make_search
 from medfold.study.select import SELECTED
 from medfold.study.trials import make_trial
-from medfold.study.unused import refuse_unused_in_study
 
-MAX_TRIALS = 20_000
 COMPARISON_SEEDS = (0, 1, 2)
 _PACKAGES = "medfold torch torchvision timm pytorch-lightning scikit-learn numpy pandas pillow"
 
@@ -41,7 +39,7 @@ class Plan:
     controls: list[Job]
     size: int
     """The number of jobs if no fold were left out."""
-    found: Manifest | None = None
+    found: Manifest | None
     """What the folder held when the plan was made."""
 
 
@@ -49,24 +47,18 @@ def make_plan(
     request: Request, data: StudyData, command: str = "", in_worker: InWorker | None = None
 ) -> Plan:
     """It writes nothing. Without a worker, a new variant's precision stays at `auto`."""
-    request = _with_seeds(request, data)
-    for study in output_folders(request, data.cohort):
+    request, cohort = _with_seeds(request, data), data.cohort
+    for study in output_folders(request, cohort):
         try:
             refuse_foreign_files(study, request.config.dataset)
-            stored = started_study(study)
-            whole = extend_stored(study, stored, request, data.cohort) if stored else request
-            refuse_unused_in_study(whole, data.cohort)
-            plan = _lay_out(
-                study, _with_precision(whole, data, in_worker) if in_worker else whole, data, command
-            )
-            if (
-                not request.intervals
-                and stored
-                and started_trials(study, stored) - {each.folder for each in plan.manifest.trials}
-            ):
-                reason = "a study from other weights or code, other groups or another version of medfold"
-                raise Occupied(study.path, reason)
-            return replace(plan, found=stored)
+            found = started_study(study)
+            whole = extend_stored(study, found, request, cohort) if found else request
+            check_request(whole, data)
+            whole = _with_precision(whole, data, in_worker) if in_worker else whole
+            plan = _lay_out(study, whole, data, command, found)
+            if found and not found.searches:
+                require_trials_kept(study, found, plan.manifest)
+            return plan
         except Occupied:
             if request.config.output:
                 raise
@@ -88,11 +80,8 @@ def reserve_output(plan: Plan) -> bool:
 def _with_seeds(request: Request, data: StudyData) -> Request:
     """Unless folds are alike, one seed cannot tell a better recipe from variation between training runs."""
     seeds, compares = request.seeds, len(request.variants) > 1 and not request.intervals
-    if (
-        request.config.seeds is None
-        and compares
-        and (len(data.folds) == 1 or data.cohort.split.method == "by_site")
-    ):
+    folds_alike = len(data.folds) > 1 and data.cohort.split.method != "by_site"
+    if request.config.seeds is None and compares and not folds_alike:
         seeds = COMPARISON_SEEDS
         data.observer.say(
             f"Each variant trains with {len(seeds)} seeds, as a comparison on this split needs. "
@@ -111,19 +100,16 @@ def _with_precision(request: Request, data: StudyData, in_worker: InWorker) -> R
     return replace(request, variants=variants)
 
 
-def _lay_out(study: StudyFolder, request: Request, data: StudyData, command: str) -> Plan:
-    config, task, folds = request.config, data.cohort.task, list(enumerate(data.folds))
-    recipes, chosen = named_variants(request, task), _chosen_folds(config.only_folds, len(folds))
-    if (count := len(recipes) * len(folds) * len(request.seeds)) > MAX_TRIALS:
-        raise UserError(f"This study has {count:,} trials, and the limit is {MAX_TRIALS:,}. Divide it.")
-
-    searches = {
-        number: make_search(study, request, data, fold) for number, fold in folds if request.intervals
-    }
+def _lay_out(
+    study: StudyFolder, request: Request, data: StudyData, command: str, found: Manifest | None
+) -> Plan:
+    config, task, seeds = request.config, data.cohort.task, request.seeds
+    recipes, folds = named_variants(request, task), list(enumerate(data.folds))
+    searches = {n: make_search(study, request, data, fold) for n, fold in folds if request.intervals}
     cells: dict[tuple[str, int, int], Job]
     if searches:
         variants = [Variant(SELECTED, "selected", next(iter(recipes.values())))]
-        cells = {(SELECTED, number, seed): searches[number] for number in searches for seed in request.seeds}
+        cells = {(SELECTED, number, seed): searches[number] for number in searches for seed in seeds}
     else:
         variants = [Variant(name, "model", recipe) for name, recipe in recipes.items()]
         variants += [Variant(SELECTED, "selected")] * (len(variants) > 1)
@@ -131,13 +117,11 @@ def _lay_out(study: StudyFolder, request: Request, data: StudyData, command: str
             (name, number, seed): make_trial(study, data, make_learner(recipe, task, seed).plan(data, fold))
             for name, recipe in recipes.items()
             for number, fold in folds
-            for seed in request.seeds
+            for seed in seeds
         }
     control_names = list(CONTROLS) if data.cohort.thumbnails else ["majority"]
     controls = {
-        (name, number, request.seeds[0]): make_trial(
-            study, data, CONTROLS[name](Recipe(), task).plan(data, fold)
-        )
+        (name, number, seeds[0]): make_trial(study, data, CONTROLS[name](Recipe(), task).plan(data, fold))
         for name in control_names
         for number, fold in folds
     }
@@ -158,17 +142,10 @@ def _lay_out(study: StudyFolder, request: Request, data: StudyData, command: str
         caveats=(*request.caveats, leak) if leaky else request.caveats,
         shared_settings=shared_settings(request),
     )
-    jobs, to_control = (
-        _in_waves(job for (_, number, _), job in each.items() if number in chosen)
-        for each in (cells, controls)
-    )
-    return Plan(study, request, data, manifest, jobs, to_control, size=len(_in_waves(cells.values())))
-
-
-def _chosen_folds(wanted: tuple[int, ...] | None, count: int) -> set[int]:
-    if unknown := [fold for fold in wanted or () if fold >= count]:
-        raise UserError(f"There is no fold {first_few(unknown)}. This split has folds 0 to {count - 1}.")
-    return set(wanted or range(count))
+    chosen = config.only_folds or range(len(folds))
+    jobs = _in_waves(job for (_, number, _), job in cells.items() if number in chosen)
+    control_jobs: list[Job] = [job for (_, number, _), job in controls.items() if number in chosen]
+    return Plan(study, request, data, manifest, jobs, control_jobs, len(_in_waves(cells.values())), found)
 
 
 def _in_waves(jobs: Iterable[Job]) -> list[Job]:

@@ -59,20 +59,15 @@ def profile_request(
     threads = torch.get_num_threads()
     torch.set_num_threads(request.config.launcher.threads or threads)
     try:
-        return profile_recipes(
-            named_variants(request, cases.task),
-            classes or len(cases.task.classes),
-            channels or (3 if any(image.colour for image in images) else 1),
-            observer,
+        channels = channels or (3 if any(image.colour for image in images) else 1)
+        return _profile(
+            named_variants(request, cases.task), classes or len(cases.task.classes), channels, observer
         )
     finally:
         torch.set_num_threads(threads)
 
 
-def profile_recipes(
-    recipes: Mapping[str, Recipe], classes: int, channels: int, observer: Observer
-) -> pd.DataFrame:
-    """The same for recipes with no open settings, such as those of a finished study."""
+def _profile(recipes: Mapping[str, Recipe], classes: int, channels: int, observer: Observer) -> pd.DataFrame:
     names, rows = list(recipes), []
     for start in range(0, len(names), _NETWORKS_IN_MEMORY):
         observer.progress("Building the models")

@@ -1,14 +1,18 @@
-"""A study as the Python API returns it."""
+"""Gathers what the trials have stored into a finished study, as the Python API returns it."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 import pandas as pd
+from msgspec.structs import replace
 
+from medfold.report.build import build_report
 from medfold.report.table import Table
 from medfold.store.csv import read_csv
 from medfold.store.folder import StudyFolder
+from medfold.store.manifest import SearchCandidate
+from medfold.study.select import SELECTED, search_winners, sweep_winners
 
 
 @dataclass(frozen=True)
@@ -50,3 +54,26 @@ class Study:
     def summary(self) -> pd.DataFrame:
         text = {"variant", "part", "level", "class", "metric", "ci_method"}
         return read_csv(self.path / "summary.csv", lambda column: column not in text)
+
+
+def collect(study: StudyFolder) -> Study:
+    """Pick the winners and write the report, if any model has finished."""
+    study.manifest()  # Refuses a folder that is no study before a lock file is put there.
+    with study.lock():
+        manifest = study.manifest()
+        entries = [
+            replace(entry, state=study.trial(entry.folder).record().state)
+            for entry in manifest.trials
+            if entry.variant != SELECTED
+        ]
+        candidates: list[SearchCandidate] = []
+        if manifest.searches:
+            winners, candidates = search_winners(study, manifest)
+            entries += winners
+        elif any(variant.role == "selected" for variant in manifest.variants):
+            entries += sweep_winners(study, replace(manifest, trials=tuple(entries)))
+        study.write_manifest(replace(manifest, trials=tuple(entries), candidates=tuple(candidates)))
+        controls = {variant.name for variant in manifest.variants if variant.role == "control"}
+        if any(entry.state == "done" and entry.variant not in controls for entry in entries):
+            return Study(study.path, build_report(study))
+    return Study(study.path)

@@ -10,14 +10,13 @@ from medfold.learners.base import Resources
 from medfold.learners.registry import requirements
 from medfold.observer import Observer
 from medfold.store.cache.limit import trim, using_cache
-from medfold.study.collect import collect
 from medfold.study.job import Job
 from medfold.study.launch.local import require_memory, run_locally
 from medfold.study.launch.slurm import require_slurm, run_on_slurm
 from medfold.study.launch.worker import Worker
 from medfold.study.plan import Plan, make_plan, reserve_output
 from medfold.study.prepare import load_cases, prepare, resolve_defaults
-from medfold.study.result import Study
+from medfold.study.result import Study, collect
 from medfold.study.search import searched_learners
 
 
@@ -36,7 +35,7 @@ def run_study(request: Request, command: str, observer: Observer) -> Study:
         trim(cache, request.config.cache_gb)
         _launch(plan, needs, worker, observer)
     observer.progress("Writing the report")
-    return Study(plan.study.path, collect(plan.study))
+    return collect(plan.study)
 
 
 def plan_study(request: Request, observer: Observer) -> Plan:

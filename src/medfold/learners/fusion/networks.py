@@ -1,8 +1,7 @@
 """The networks that give a fusion model its embeddings."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from medfold.config.schema.root import Recipe
 from medfold.data.samples import Samples
 from medfold.data.splits.stratify import stratified_group_split
 from medfold.learners.base import FitContext, FittedModel, InWorker, TrialPlan, class_members, recipe_identity
-from medfold.learners.fusion.embeddings import embed
 from medfold.learners.network import methods
 from medfold.learners.network.defaults import fill_defaults
 from medfold.learners.network.learner import NetworkLearner
@@ -22,11 +20,8 @@ from medfold.store.manifest import TrialRecord
 CROSS_FITS = 3
 
 
-@dataclass(frozen=True)
 class FrozenBackbone(NetworkLearner):
     """Stores pretrained weights once for all folds, so that the study can predict with no download."""
-
-    cache: Path = Path()
 
     def with_defaults(self, images: int, side: int, max_epochs: int | None = None) -> Recipe:
         return fill_defaults(self.recipe, images, side, max_epochs, frozen=True)
@@ -35,9 +30,9 @@ class FrozenBackbone(NetworkLearner):
         return "auto"
 
     def plan(self, data: StudyData, fold: Fold) -> TrialPlan:
-        pixels, no_rows = data.examples(self.recipe.preprocess).inputs, np.arange(0)
-        learner = replace(self, seed=0, unlabelled=pixels, cache=data.cache)
-        return TrialPlan(learner, Fold(None, {"train": no_rows, "val": no_rows}, digest(pixels.spec)))
+        no_cases = dict.fromkeys(("train", "val"), np.arange(0))
+        spec = data.examples(self.recipe.preprocess).inputs.spec
+        return TrialPlan(replace(self, seed=0), Fold(None, no_cases, digest(spec)))
 
     def identity(self, data: StudyData) -> object:
         return recipe_identity(Recipe(preprocess=self.recipe.preprocess, model=self.recipe.model))
@@ -47,11 +42,9 @@ class FrozenBackbone(NetworkLearner):
 
         from medfold.learners.network.fitting import build_model
 
-        assert self.unlabelled is not None
         torch.manual_seed(0)  # The head is never used, but it is in the file whose hash names the embeddings.
-        model = build_model(self.recipe, self.task, self.unlabelled.spec.channels)
+        model = build_model(self.recipe, self.task, train.inputs.spec.channels)
         model.save(context.folder)
-        embed(context.folder, self.unlabelled, self.cache, self.recipe.train)
         return model, TrialRecord()
 
     def predict_parts(self, model: Any, inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:

@@ -6,10 +6,10 @@ import pandas as pd
 from scipy import stats
 
 from medfold.data.cases import EXTERNAL
-from medfold.data.cohort import Cohort
 from medfold.data.text import column_key, key
-from medfold.papers.measure.measured import Figure, Measured
+from medfold.papers.measure.measured import Figure, Measured, Order
 from medfold.papers.schema import Select
+from medfold.study.prepare import load_cases, prepare
 
 _NOTES = [
     "Each patient counts once. Figures are a percentage with its count, or a median with its quartiles.",
@@ -17,8 +17,10 @@ _NOTES = [
 ]
 
 
-def measured_cohort(cohort: Cohort) -> Measured:
+def measured_cohort(order: Order) -> Measured:
     """Of the first fold. A cell's `metric` is `patients`, a column of numbers, or `column=value`."""
+    config, observer = order.request.config, order.observer
+    cohort = prepare(load_cases(config, observer), config, {}, observer).cohort
     parts = cohort.splits.query("fold == 0").set_index("id")["part"].replace("val", "train")
     images = cohort.table.assign(part=cohort.table["id"].map(parts)).dropna(subset="part")
     people = images["patient"].where(images["patient"] != "", images["group"])

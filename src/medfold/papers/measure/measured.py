@@ -1,4 +1,4 @@
-"""What a measurement hands to a table."""
+"""What a measurement is asked for, and what it hands to a table."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -7,9 +7,33 @@ from pathlib import Path
 
 import pandas as pd
 
+from medfold.config.request import Request
 from medfold.errors import UserError, suggest
+from medfold.observer import Observer
 from medfold.papers.schema import Select
 from medfold.report.figures.style import Plot
+from medfold.study.result import Study
+
+MEASUREMENTS = {
+    "study": "study:measured_study",
+    "cohort": "cohort:measured_cohort",
+    "profile": "profile:measured_profile",
+    "detection": "nodules:measured_detection",
+    "rescoring": "nodules:measured_rescoring",
+    "denoising": "nodules:measured_denoising",
+    "detector_cost": "nodules:measured_cost",
+}
+"""Functions of this package. Each takes an `Order`, and its source's `options` as keyword arguments."""
+
+
+@dataclass(frozen=True)
+class Order:
+    request: Request
+    quick: bool
+    command: str
+    observer: Observer
+    studies: list[Study] = field(default_factory=list)
+    """A measurement that trains adds its studies here, so that their failed trials are told."""
 
 
 @dataclass(frozen=True)

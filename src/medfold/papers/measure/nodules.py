@@ -21,10 +21,9 @@ from medfold.nodules.froc_plot import froc_plot
 from medfold.nodules.source.luna16 import NODULE, AnnotatedScans, annotated_scans
 from medfold.nodules.source.marks import cached_marks
 from medfold.nodules.stages import DEFAULT_THRESHOLD, Stages
-from medfold.observer import Observer
-from medfold.papers.measure.measured import Measured, look_up
+from medfold.papers.measure.measured import Measured, Order, look_up
+from medfold.papers.measure.study import measured_study
 from medfold.store.cache.limit import cache_folder
-from medfold.study.result import Study
 from medfold.wording import count
 
 Variants = Mapping[str, Mapping[str, str]]
@@ -38,19 +37,24 @@ _SCAN_RULE = (
 )
 
 
-def measured_detection(config: Config, variants: Variants, observer: Observer) -> Measured:
-    scans, curves = _scans(config), {}
+def measured_detection(order: Order, variants: Variants) -> Measured:
+    scans, curves = _scans(order.request.config), {}
     for name, stages in variants.items():
-        progress = partial(observer.progress, f"Searching the scans with {name}")
-        marks = cached_marks(scans.files, cache_folder(config), convert(stages, Stages), progress)
+        progress = partial(order.observer.progress, f"Searching the scans with {name}")
+        marks = cached_marks(
+            scans.files, cache_folder(order.request.config), convert(stages, Stages), progress
+        )
         curves[name] = match_marks(marks, scans.nodules, scans.names, scans.excluded)
     return _scored(curves, scans)
 
 
-def measured_rescoring(config: Config, study: Study) -> Measured:
+def measured_rescoring(order: Order) -> Measured:
     """Each mark gets the probability that it had as a test case, averaged over any seeds and repeats."""
-    scans, curves = _scans(config), {}
-    marks = cached_marks(scans.files, cache_folder(config))
+    trained = measured_study(order)
+    if (study := order.studies[-1]).table is None:
+        return trained
+    scans, curves = _scans(order.request.config), {}
+    marks = cached_marks(scans.files, cache_folder(order.request.config))
     tested = study.predictions.query("part == 'test'")
     for name, predictions in tested[~tested["variant"].isin(CONTROLS)].groupby("variant", sort=False):
         scored = marks.assign(probability=marks["id"].map(predictions.groupby("id")[f"prob_{NODULE}"].mean()))
@@ -61,9 +65,9 @@ def measured_rescoring(config: Config, study: Study) -> Measured:
     return replace(_scored(curves, scans), folder=study.path)
 
 
-def measured_denoising(config: Config, noise: float, observer: Observer) -> Measured:
-    observer.progress("Denoising")
-    scans = _scans(config)
+def measured_denoising(order: Order, noise: float) -> Measured:
+    order.observer.progress("Denoising")
+    scans = _scans(order.request.config)
     volumes = (standardise(file.read()).values for file in scans.files[:_SAMPLED_SCANS])
     slices = [np.clip(volume[len(volume) // 2], *_GREY_RANGE_HU) for volume in volumes]
     figures = compare_denoisers(slices, [noise], data_range=np.ptp(_GREY_RANGE_HU)).set_index("filter")
@@ -74,9 +78,9 @@ def measured_denoising(config: Config, noise: float, observer: Observer) -> Meas
     return Measured(partial(look_up, figures), [*scans.caveats, note])
 
 
-def measured_cost(config: Config, variants: Variants, observer: Observer) -> Measured:
-    observer.progress("Timing the detector")
-    scans = _scans(config)
+def measured_cost(order: Order, variants: Variants) -> Measured:
+    order.observer.progress("Timing the detector")
+    scans = _scans(order.request.config)
     volume, rows = scans.files[0].read(), {}
     for name, changes in variants.items():
         stages = convert(changes, Stages)

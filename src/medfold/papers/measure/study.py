@@ -14,12 +14,15 @@ from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.metrics import OVERALL
 from medfold.evaluation.predictions import Predictions
 from medfold.evaluation.significance import compare
-from medfold.papers.measure.measured import Figure, Measured
+from medfold.papers.measure.measured import Figure, Measured, Order
 from medfold.papers.measure.plots import PLOTS
 from medfold.papers.schema import Select
 from medfold.report import notes
 from medfold.report.cohort import IMAGE
+from medfold.report.load import load_results
 from medfold.report.results import EstimateKey, Results
+from medfold.store.folder import StudyFolder
+from medfold.study.run import run_study
 from medfold.tasks import Multilabel
 
 _COMPLEMENTS = {"miss_rate": "sensitivity", "false_alarm_rate": "specificity"}
@@ -35,7 +38,12 @@ _T_NOTE = (
 )
 
 
-def measured_study(results: Results) -> Measured:
+def measured_study(order: Order) -> Measured:
+    trained = run_study(order.request, order.command, order.observer)
+    order.studies.append(trained)
+    if trained.table is None:
+        return Measured(lambda select: None, ["No trial has finished."], folder=trained.path)
+    results = load_results(StudyFolder(trained.path))
     partitions = text_column(results.cohort.cases, "partition")
     external = {part: int((partitions == part).sum()) for part in results.parts if part.startswith(EXTERNAL)}
     images = {f"dataset.external.{part.removeprefix(EXTERNAL)}": size for part, size in external.items()}
