@@ -80,6 +80,13 @@ def test_the_cache_follows_content_and_settings(cases, run, save, monkeypatch):
     assert records(run(cases).features) == expected([PIXELS[0] // 2, *PIXELS[1:]], ~MASK)
 
 
+def test_only_an_added_image_is_measured(cases, run):
+    calls = []
+    run(cases[1:])
+    assert records(run(cases, progress=lambda *call: calls.append(call)).features) == expected(PIXELS)
+    assert calls == [(1, 1)]
+
+
 def test_a_second_readers_masks(cases, run, save):
     second = np.roll(MASK, 2, axis=0)
     cases["second"] = [save("second.png", second), None, None]

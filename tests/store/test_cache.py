@@ -105,3 +105,17 @@ def test_the_command_shows_the_cache_and_clears_only_its_own_files(study, tmp_pa
     assert "holds 1.0 MB" in shown and "toy" in shown and a.exists()
     assert "holds 0.0 MB" in CliRunner().invoke(app, ["cache", "--clear", f"cache={tmp_path}"]).output
     assert not a.exists() and all(file.exists() for file in own)
+
+
+def test_a_study_left_in_slurms_queue_keeps_its_pixels(tiny, tmp_path, monkeypatch):
+    pytest.importorskip("submitit")
+    for command in ("sbatch", "squeue", "srun"):
+        (tmp_path / command).write_text("#!/bin/sh\necho Submitted batch job 7\n")
+        (tmp_path / command).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    cache, output = f"cache={tmp_path}", tmp_path / "study"
+    medfold.train(*tiny, cache, "cache_gb=0", "launcher=slurm", "launcher.wait=false", f"output={output}")
+    assert "pixels" in medfold.cache(cache, clear=True)["kind"].tolist()
+    for trial in output.glob("trials/*"):
+        TrialFolder(trial).write_record(TrialRecord("failed"))
+    assert medfold.cache(cache, clear=True).empty
