@@ -40,7 +40,7 @@ def fit(task, settings, train, val, place):
 
 
 def best_weights(module):
-    return module.trainer.checkpoint_callback.best_weights
+    return module.trainer.checkpoint_callback.best
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_a_findings_factor_is_the_rise_of_its_odds_in_the_batches(balance):
     targets = (np.random.default_rng(0).random((200, 3)) < [0.1, 0.3, 0.6]).astype("float32")
     targets[::9, 1] = np.nan
     task, train = Multilabel(tuple("abc")), Train(batch_size=200, balance=balance)
-    sampler, drawn = EpochSampler(targets, task, Recipe(train=train), seed=0), []
+    sampler, drawn = EpochSampler(targets, Recipe(train=train), seed=0), []
     for epoch in range(200):
         sampler.set_epoch(epoch)
         drawn += [targets[rows.labelled] for rows in sampler]

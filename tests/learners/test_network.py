@@ -19,7 +19,7 @@ from medfold.learners.network.model import NetworkModel
 from medfold.learners.network.module import ClassifierModule
 from medfold.learners.network.objectives import Loss, SemiSupervised
 from medfold.learners.network.sampling import EpochSampler
-from medfold.learners.network.stopping import best_epoch, out_of_patience
+from medfold.learners.network.stopping import best_epoch, finished
 from medfold.models.weights import public_name
 from medfold.store.folder import TrialFolder
 from medfold.tasks import Binary, Multilabel, one_of
@@ -136,7 +136,7 @@ def test_a_resume_goes_on_after_the_last_epoch_and_not_the_best(fit, scripted_lo
 def test_an_undefined_auc_leaves_the_choice_to_the_loss():
     history = [{"val_auc": np.nan, "val_loss": loss} for loss in (0.5, 0.4, 0.6)]
     rule = EarlyStopping("auc", patience=1)
-    assert (best_epoch(history, rule), out_of_patience(history, rule)) == (2, True)
+    assert (best_epoch(history, rule), finished(history, Train(early_stopping=rule))) == (2, True)
 
 
 def test_rounding_does_not_make_an_equal_auc_a_new_best():
@@ -183,7 +183,9 @@ def test_new_weights_are_not_mixed_with_cached_attention_biases(examples_of):
 )
 def test_an_epoch_draws_the_classes_as_asked(examples_of, balance, counts):
     examples, settings = examples_of(16), Recipe(train=Train(batch_size=10, balance=balance))
-    batches = [Batches(examples)[rows] for rows in EpochSampler(examples.targets, TASK, settings, seed=0)]
+    batches = [
+        Batches(examples)[rows] for rows in EpochSampler(TASK.truth(examples.targets), settings, seed=0)
+    ]
     assert torch.cat([batch.targets for batch in batches]).bincount().tolist() == counts
     assert max(len(batch.inputs["pixels"]) for batch in batches) <= 10
 

@@ -33,7 +33,7 @@ def create_backbone(model: Model, channels: int, size: int, stored: Architecture
         backbone = _unpublished(module, channels if takes(model._target_, "channels") else 3)
     elif name in BUILT_IN:
         build = resolve_name(f"medfold.models.{BUILT_IN[name].builder}")
-        backbone = _unpublished(build(channels, size), channels)
+        backbone = _unpublished(build(channels, size, *BUILT_IN[name].arguments), channels)
     else:
         backbone = _published(name, pretrained, size, stored)
     return with_weights(backbone, Path(pretrained), name) if isinstance(pretrained, str) else backbone

@@ -31,6 +31,7 @@ class Encoder(nn.Module):
 
     @property
     def layout(self) -> torch.memory_format:
+        """Not an attribute, since a memory format does not pickle reliably."""
         return torch.channels_last if self.channels_last else torch.contiguous_format
 
     def normalise_by(self, mean: Sequence[float], std: Sequence[float]) -> None:

@@ -1,7 +1,6 @@
 """SqueezeViT: SqueezeNet's Fire modules around one MobileViT-like transformer block."""
 
 from collections import OrderedDict
-from functools import partial
 from itertools import pairwise
 
 import torch
@@ -65,11 +64,6 @@ def squeezevit(channels: int, size: int, without: str | None = None) -> nn.Modul
         summary=nn.Sequential(_pointwise(last_widths[-1], 256), nn.AdaptiveAvgPool2d(1), nn.Flatten()),
     )
     return nn.Sequential(parts)
-
-
-without_stage1 = partial(squeezevit, without="stage1")
-without_translution = partial(squeezevit, without="translution")
-without_stage3 = partial(squeezevit, without="stage3")
 
 
 def _fire_block(widths: list[int]) -> nn.Module:

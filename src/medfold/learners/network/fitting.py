@@ -24,7 +24,7 @@ from medfold.learners.network.objectives import Loss, SemiSupervised, Supervised
 from medfold.learners.network.optimization import freeze, optimizer_with_schedule
 from medfold.learners.network.recorder import CheckpointFile, Recorder
 from medfold.learners.network.sampling import EpochSampler
-from medfold.learners.network.stopping import best_epoch
+from medfold.learners.network.stopping import best_epoch, finished
 from medfold.models.cost import measure_cost
 from medfold.models.inputs import PIXELS
 from medfold.models.tiny_maps import skip_padding
@@ -49,7 +49,7 @@ def fit_network(
     recipe, task, folder = learner.recipe, learner.task, place.folder
     recorder = Recorder(folder, recipe.train, place.pruner)
     torch.manual_seed(learner.seed)
-    model = build_model(recipe, learner.task, channels=train.inputs.spec.channels)
+    model = build_model(recipe, task, train.inputs.spec.channels)
     if place.parent:
         load_weights(model.network, place.parent.path / WEIGHTS)
         multiply_odds(model.network, np.array(place.parent.record().class_weights or 1.0))
@@ -61,7 +61,7 @@ def fit_network(
 
     if accelerator == "cpu" and model.network.encoders[PIXELS].channels_last:
         skip_padding(model.network)
-    sampler = EpochSampler(train.targets, task, recipe, learner.seed, len(learner.unlabelled or ()))
+    sampler = EpochSampler(task.truth(train.targets), recipe, learner.seed, len(learner.unlabelled or ()))
     loss = Loss(task, loss_weights(train.targets, task, recipe.train), recipe.train.label_smoothing)
     width = model.network.head.in_features
     objective = SemiSupervised(recipe, loss, width) if recipe.sscl.enabled else Supervised(recipe, loss)
@@ -71,12 +71,11 @@ def fit_network(
     )
     recorder.resume()
     recorder.consult_pruner(recorder.history)
-    if not recorder.finished:
-        several = recipe.train.devices > 1
+    if not finished(recorder.history, recipe.train):
         pl.Trainer(
             accelerator=accelerator,
             devices=recipe.train.devices,
-            strategy="ddp_spawn" if several else "auto",
+            strategy="ddp_spawn" if recipe.train.devices > 1 else "auto",
             precision=precision,
             max_epochs=recipe.train.epochs,
             num_sanity_val_steps=0,
@@ -95,16 +94,15 @@ def fit_network(
             DataLoader(Batches(val), batch_size=None, sampler=in_order(val.inputs)),
             ckpt_path=folder.checkpoint if recorder.history else None,
         )
-        if several:  # Other processes did the training.
+        if recipe.train.devices > 1:  # Other processes did the training.
             recorder.resume()
 
-    model.network.load_state_dict(recorder.best_weights)
+    model.network.load_state_dict(recorder.best)
     model.network.to(accelerator)
     weights = class_weights(train.targets, task, recipe.train, sampler.draws)
     if (weights != 1).any():  # The stored network gives risks.
-        weights = learnt_weights(
-            task, weights, model.logits(val.inputs).cpu().numpy(), val.targets, train.targets
-        )
+        logits = model.logits(val.inputs).cpu().numpy()
+        weights = learnt_weights(task, weights, logits, val.targets, train.targets)
         multiply_odds(model.network, 1 / weights)
     model.save(folder)
     model.network.to(accelerator)

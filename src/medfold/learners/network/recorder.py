@@ -15,7 +15,7 @@ from pytorch_lightning.plugins import TorchCheckpointIO
 
 from medfold.config.schema.training import Train
 from medfold.learners.base import FitFailed, Pruned, Pruner
-from medfold.learners.network.stopping import best_epoch, out_of_patience
+from medfold.learners.network.stopping import best_epoch, finished
 from medfold.store.csv import write_csv
 from medfold.store.files import atomic
 from medfold.store.folder import TrialFolder
@@ -45,30 +45,17 @@ class Recorder(Checkpoint):
         """The time spent training, over all attempts."""
         return time.time() - self._started
 
-    @property
-    def finished(self) -> bool:
-        return len(self.history) == self.train.epochs or out_of_patience(
-            self.history, self.train.early_stopping
-        )
-
     def state_dict(self) -> dict[str, Any]:
-        return {
-            "history": self.history,
-            "best": self.best_weights,
-            "seconds": self.seconds,
-            "peak": self.peak_bytes,
-        }
+        return {"history": self.history, "best": self.best, "seconds": self.seconds, "peak": self.peak_bytes}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.history, self.best_weights, self.peak_bytes = state["history"], state["best"], state["peak"]
+        self.history, self.best, self.peak_bytes = state["history"], state["best"], state["peak"]
         self._started = time.time() - state["seconds"]
 
     def resume(self) -> None:
         """A checkpoint that was cut short lacks its archive's closing index, and training starts again."""
-        if zipfile.is_zipfile(self.folder.checkpoint):
-            self.load_state_dict(
-                CheckpointFile().load_checkpoint(self.folder.checkpoint)["callbacks"][self.state_key]
-            )
+        if zipfile.is_zipfile(file := self.folder.checkpoint):
+            self.load_state_dict(CheckpointFile().load_checkpoint(file)["callbacks"][self.state_key])
 
     def consult_pruner(self, history: list[dict[str, float]]) -> None:
         if self.pruner and any(self.pruner(int(row["epoch"]), row["val_loss"]) for row in history):
@@ -94,8 +81,8 @@ class Recorder(Checkpoint):
         self.history.append({"epoch": epoch} | figures)
         if best_epoch(self.history, self.train.early_stopping) == epoch:
             weights = module.predictor.state_dict()
-            self.best_weights = {name: value.to("cpu", copy=True) for name, value in weights.items()}
-        trainer.should_stop = self.finished
+            self.best = {name: value.to("cpu", copy=True) for name, value in weights.items()}
+        trainer.should_stop = finished(self.history, self.train)
         if trainer.is_global_zero:
             write_csv(self.folder.path / "history.csv", pd.DataFrame(self.history))
         trainer.save_checkpoint(self.folder.checkpoint, weights_only=False)

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from medfold.config.schema.root import Recipe
-from medfold.tasks import Task
 
 
 class Rows(NamedTuple):
@@ -19,25 +18,21 @@ class Rows(NamedTuple):
 class EpochSampler:
     """An epoch depends only on the seed and its number, so a resumed run sees the same batches."""
 
-    def __init__(
-        self, targets: np.ndarray, task: Task, recipe: Recipe, seed: int, unlabelled: int = 0
-    ) -> None:
-        assert recipe.train.batch_size is not None
-        self.train, self.seed, self.epoch = recipe.train, seed, 0
-        self.labelled, self.unlabelled, self.ratio = len(targets), unlabelled, recipe.sscl.ratio
-        inside = task.truth(targets) == 1
+    def __init__(self, truth: np.ndarray, recipe: Recipe, seed: int, unlabelled: int = 0) -> None:
+        train, inside = recipe.train, truth == 1
+        assert train.batch_size is not None
+        self.train, self.seed, self.epoch = train, seed, 0
+        self.labelled, self.unlabelled, self.ratio = len(truth), unlabelled, recipe.sscl.ratio
         # An image counts toward its rarest class or finding; images with none are a class of their own.
         rarity = np.where(inside, inside.sum(axis=0), np.inf)
         strata = np.where(inside.any(axis=1), rarity.argmin(axis=1), -1)
         self.rows_by_class = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
         sizes = [len(rows) for rows in self.rows_by_class]
         even = {"oversample": math.ceil(sum(sizes) / len(sizes)), "undersample": min(sizes)}
-        self.class_size = even.get(self.train.balance)
+        self.class_size = even.get(train.balance)
         images = len(self._order(np.random.default_rng(0)))
         # Batches are of even size, since BatchNorm cannot train on a lone last image.
-        self.steps = max(
-            1, min(math.ceil(images / recipe.train.batch_size), images // (2 * self.train.devices))
-        )
+        self.steps = max(1, min(math.ceil(images / train.batch_size), images // (2 * train.devices)))
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch

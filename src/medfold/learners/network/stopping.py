@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from medfold.config.schema.training import EarlyStopping
+from medfold.config.schema.training import EarlyStopping, Train
 
 History = Sequence[Mapping[str, float]]
 _ROUNDING = 1e-6
@@ -24,7 +24,6 @@ def best_epoch(history: History, rule: EarlyStopping) -> int:
     return best
 
 
-def out_of_patience(history: History, rule: EarlyStopping) -> bool:
-    if rule.patience is None or not history:
-        return False
-    return len(history) - best_epoch(history, rule) >= rule.patience
+def finished(history: History, train: Train) -> bool:
+    waited = len(history) - best_epoch(history, train.early_stopping) if history else 0
+    return len(history) == train.epochs or waited == train.early_stopping.patience
