@@ -332,6 +332,14 @@ def test_ids_on_another_sheet_are_used_with_or_without_init(image):
         assert cases.table.set_index("id")["patient"].to_dict() == dict(zip(*ids.values(), strict=True))
 
 
+def test_a_sheet_with_a_row_for_each_box_gives_its_patients():
+    save(NAMES)
+    boxes = {"image": NAMES * 2, "patient": [f"P{i % 10}" for i in range(40)], "lesion_id": range(40)}
+    workbook("a.xlsx", labels={"image": NAMES, "label": [0, 1] * 10}, boxes=boxes)
+    for cases in (start(), read("dataset=table", f"dataset.table={ROOT}/a.xlsx")):
+        assert (len(cases.table), cases.table["patient"].nunique()) == (20, 10)
+
+
 def test_sheets_with_other_images_are_stacked_but_not_a_draft():
     save(NAMES)
     first, second = ({"image": names, "label": CLASSES * 5} for names in (NAMES[:10], NAMES[10:]))

@@ -107,7 +107,7 @@ RULES = (
          _reads("table", "_target_", "nih")),
     Rule("dataset.columns.annotator", "dataset.labels.combine=majority",
          lambda c: c.dataset.labels.combine == "majority"),
-    Rule("dataset.part_tables* dataset.join*", "dataset=table", _reads("table")),
+    Rule("dataset.stack* dataset.part_tables* dataset.join*", "dataset=table", _reads("table")),
     Rule("dataset.columns.features", "dataset=features", _reads("features")),
     Rule("dataset.size", "a MedMNIST set; a network's input size is preprocess.size", _reads("medmnist")),
     Rule("dataset.modalities", "dataset=phantom; other data has dataset.columns.modality", _reads("phantom")),

@@ -48,3 +48,9 @@ def images_below(locator: Locator) -> dict[str, list[str]]:
         for folder in lineage(image.rpartition("/")[0]):
             below.setdefault(folder, []).append(image)
     return below
+
+
+def same_images(files: pd.Series, others: list[pd.Series]) -> bool:
+    """Row by row. An age may be the number of an image, but not of the one in its own row."""
+    own = sum(any(found & other.get(row, set()) for other in others) for row, found in files.items())
+    return own > len(files) / 2

@@ -10,7 +10,7 @@ import pandas as pd
 
 from medfold.data.keys.words import VARIANT, split_words
 from medfold.data.sources.files import Locator
-from medfold.data.sources.guessing.cells import images_below, named_paths
+from medfold.data.sources.guessing.cells import images_below, named_paths, same_images
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.nested import lineage
 from medfold.data.sources.partitions import partition_of, table_part
@@ -30,7 +30,7 @@ _MASK = re.compile(r"mask|segmentation|outline|(?<![a-z])(seg|roi)(?![a-z])", re
 _IMAGE = re.compile(r"image|img|file|path|scan|name|id\b", re.IGNORECASE)
 
 
-@dataclass
+@dataclass(eq=False)
 class ImageTable:
     path: Path
     sheet: str | None
@@ -79,7 +79,7 @@ def _image_table(path: Path, sheet: str | None, rows: pd.DataFrame, locator: Loc
     paths = {
         name: named_paths(named[name], hints, locator, below, bool(_MASK.search(name))) for name in named
     }
-    by_row = {name: paths[name].map(lambda found: _files(found, below)) for name in named}
+    by_row = {name: paths[name].map(lambda ps: {f for p in ps for f in below.get(p, [p])}) for name in named}
     files = {name: set[str]().union(*by_row[name]) for name in named}
     masks = [name for name in named if files[name] and _MASK.search(name)]
     pictures = pair_masks(locator.images)
@@ -101,7 +101,11 @@ def _image_table(path: Path, sheet: str | None, rows: pd.DataFrame, locator: Loc
     found = pd.concat(paths[name] for name in images)
     views = _are_views(found[found.map(bool)])
     inner = "" if views else _one_copy(found)
-    synonyms = [name for name in ranked if name not in images and _agree(by_row[name], by_row, images)]
+    synonyms = [
+        name
+        for name in ranked
+        if name not in images and same_images(by_row[name], [by_row[i] for i in images])
+    ]
     masks.sort(key=lambda name: (rows[name] == "").sum())
     images = [name for name in rows if name in images]
     first = paths[images[0]].explode().dropna().astype(object)
@@ -124,18 +128,8 @@ def _image_table(path: Path, sheet: str | None, rows: pd.DataFrame, locator: Loc
     )
 
 
-def _files(paths: list[str], below: dict[str, list[str]]) -> set[str]:
-    return {file for path in paths for file in below.get(path, [path])}
-
-
 def _is_copy(column: str) -> bool:
     return not (VARIANT - {"orig", "original"}).isdisjoint(split_words(column))
-
-
-def _agree(files: pd.Series, by_row: dict[str, pd.Series], images: list[str]) -> bool:
-    """An age may be the number of an image, but not of the one in its own row."""
-    own = sum(any(found & by_row[name].get(row, set()) for name in images) for row, found in files.items())
-    return own > len(files) / 2
 
 
 def _are_views(found: pd.Series) -> bool:
