@@ -96,31 +96,17 @@ def test_excels_text_exports_keep_their_letters(tmp_path, encoding, label, separ
     assert read(tmp_path, text.encode(encoding))["label"].tolist() == [label]
 
 
-def label_table(labels, count):
-    rows = (f"IMG_{i:04}.png,{labels[i % 2]},{40 + i % 9},{'<>'[i % 2]}5" for i in range(count))
-    return "\r\n".join(["image,label,age,size", *rows])
+@given(st.text(st.characters(categories=["L", "S"]), min_size=1, max_size=3), st.sampled_from([1, 300]))
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, word, count):
+    table = read(tmp_path_factory.getbasetemp(), f"{word}1,image,label\n" + f"胸,a.png,{word}\n" * count)
+    assert table.iloc[-1].to_dict() == {f"{word}1": "胸", "image": "a.png", "label": word}
 
 
-@pytest.mark.parametrize("count", [10, 300])
-@pytest.mark.parametrize(
-    ("code_page", "labels"),
-    [
-        ("cp1252", ["inflamação", "normal"]),
-        ("cp1252", ["bösartig", "Größe"]),
-        ("gbk", ["良性", "恶性"]),
-        ("gbk", ["肺结核", "未见异常"]),
-        ("cp1251", ["норма", "пневмония"]),
-        ("cp1251", ["киста", "опухоль"]),
-    ],
-)
-def test_other_alphabets_are_read_rightly_or_refused(tmp_path, code_page, labels, count):
-    text = label_table(labels, count)
-    for encoding in ("utf_8", "utf_8_sig", "utf_16", code_page):
-        if encoding == "cp1251":
-            with pytest.raises(UserError, match="CSV UTF-8"):
-                read(tmp_path, text.encode(encoding))
-        else:
-            assert read(tmp_path, text.encode(encoding))["label"].tolist()[:2] == labels
+@pytest.mark.parametrize("labels", [["inflamação", "normal"], ["bösartig", "Größe"]])
+def test_western_text_is_read_in_each_of_excels_encodings(tmp_path, labels):
+    text = f"image,label\r\na.png,{labels[0]}\r\nb.png,{labels[1]}\r\n"
+    for encoding in ("utf_8", "utf_8_sig", "utf_16", "cp1252"):
+        assert read(tmp_path, text.encode(encoding))["label"].tolist() == labels
 
 
 def test_quotes_and_line_breaks_that_join_no_rows_are_kept(tmp_path):

@@ -11,13 +11,12 @@ from charset_normalizer import from_path
 from medfold.data.header import SEARCH_ROWS, Rows, most_names
 from medfold.errors import UserError
 
-# With Windows-1251 or GBK among these, many more UTF-8 and Western tables are misread.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb2312"]
-_MOST_NOISE = 0.1  # At the library's 0.2, Cyrillic often passes for Western.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 
 
 def read_delimited(path: Path, keys: set[str]) -> Rows:
-    decoded = from_path(path, threshold=_MOST_NOISE, cp_isolation=_ENCODINGS).best()
+    # The first encoding that fits is taken. Judged by a sample, short cells get valid UTF-8 misread.
+    decoded = from_path(path, steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
     if decoded is None:
         raise UserError(f"{path} is in an unknown encoding. Save it as 'CSV UTF-8' or as .xlsx.")
     lines = io.StringIO(str(decoded).replace("\0", ""), newline=None).readlines()
