@@ -9,17 +9,21 @@ _SAME_FILL = 6
 
 def without_fill(thumbnails: np.ndarray) -> np.ndarray:
     """As floats. The fill around a turned picture gets its mean, as a bright edge drowns the detail."""
-    from scipy.ndimage import maximum_filter
+    from scipy.ndimage import minimum_filter
 
-    images = thumbnails.astype(np.float32)
+    images, side = thumbnails.astype(np.float32), thumbnails.shape[1]
     corners = images[:, [0, 0, -1, -1], [0, -1, 0, -1]]
-    for row in np.flatnonzero((np.ptp(corners, axis=1) <= _SAME_FILL) & (corners[:, 0] > _SAME_FILL)):
-        fill = np.abs(images[row] - corners[row, 0]) <= _SAME_FILL
-        left, right = (np.minimum.accumulate(side, axis=1) for side in (fill, fill[:, ::-1]))
-        around = maximum_filter(left | right[:, ::-1], 3)  # The next pixel is partly fill.
-        # Unlike a disc or a specimen on white, a turned rectangle is symmetric about its centre only.
-        if 3 * (around != around[::-1, ::-1]).sum() < (around != around[::-1]).sum():
-            images[row, around] = images[row].mean(where=~around)
+    rows = np.flatnonzero((np.ptp(corners, axis=1) <= _SAME_FILL) & (corners[:, 0] > _SAME_FILL))
+    shown = np.abs(images[rows] - corners[rows, :1, None]) > _SAME_FILL
+    left, right = (
+        np.where(shown.any(axis=2), each.argmax(axis=2), side) for each in (shown, shown[..., ::-1])
+    )
+    # Unlike a disc or a specimen on white, a turned rectangle is symmetric about its centre only.
+    turned = 3 * np.abs(left - right[:, ::-1]).mean(1) + 1.5 < np.abs(left - left[:, ::-1]).mean(1)
+    for row, start, end in zip(rows[turned], left[turned], side - right[turned], strict=True):
+        inside = (start[:, None] <= np.arange(side)) & (np.arange(side) < end[:, None])
+        if (inside := minimum_filter(inside, 3)).any():  # Its edge is partly fill.
+            images[row, ~inside] = images[row, inside].mean()
     return images
 
 
