@@ -16,7 +16,7 @@ ALWAYS_USED = """
     launcher.name launcher.jobs launcher.threads
     split.method split.by_image split.allow_leaks evaluation.threshold evaluation.temperature_scaling
     evaluation.resamples dataset.name dataset.source dataset._target_ dataset.where dataset.external
-    dataset.unit_label dataset.labels.rename dataset.labels.keep dataset.labels.drop dataset.labels.positive
+    dataset.labels.rename dataset.labels.keep dataset.labels.drop dataset.labels.positive
     dataset.labels.any_finding
 """
 CHECKED_ELSEWHERE = """

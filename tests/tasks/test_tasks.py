@@ -2,14 +2,18 @@
 
 import msgspec
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+import medfold
+from medfold.evaluation.classification import counts
 from medfold.evaluation.decision import Calibration
+from medfold.evaluation.metrics import Metric
 from medfold.store.manifest import TaskRecord
-from medfold.tasks import TASKS, Binary, Multiclass, Multilabel, task_of
+from medfold.tasks import TASKS, Binary, Multiclass, Multilabel, posed_as, task_of
 from medfold.tasks.calibration import fit_calibration
 
 EXAMPLES = {
@@ -85,3 +89,32 @@ def test_a_flawless_small_validation_part_does_not_make_a_model_certain():
     task, ill = EXAMPLES["binary"], np.repeat([0, 1], 5)
     fitted = fit_calibration(task, task.truth(ill), task.consistent(4.0 * ill[:, None] - 2))
     assert expit(2 / fitted.temperature) == pytest.approx(10.5 / 11, abs=1e-4)
+
+
+def test_a_new_task_and_its_metric_reach_the_report(tmp_path, monkeypatch):
+    def calls_made(tn, fp, fn, tp):
+        return (fp + tp) / (tn + fp + fn + tp)
+
+    class Graded(Multiclass):
+        kind, metrics = "graded", (*Multiclass.metrics, Metric("share", "Share called", counts, calls_made))
+
+    monkeypatch.setitem(TASKS, "graded", Graded)
+    grades = np.arange(60) % 3
+    table = pd.DataFrame({"label": grades, "size": grades + np.random.default_rng(0).normal(size=60)})
+    table.to_csv(tmp_path / "table.csv", index=False)
+    words = [
+        "dataset=features",
+        f"dataset.table={tmp_path}/table.csv",
+        "dataset.task=graded",
+        "split=holdout",
+    ]
+    study = medfold.train(*words, "evaluation.resamples=100", "launcher.jobs=1", f"output={tmp_path}/study")
+    shares = study.summary.query("variant == 'table' and part == 'test' and metric == 'share'")
+    called = study.predictions.query("variant == 'table' and part == 'test'")["predicted"]
+    assert shares["mean"][:3].tolist() == pytest.approx([(called == name).mean() for name in "012"])
+    assert "Share called" in (study.path / "tables/metrics.md").read_text()
+
+
+def test_a_task_that_does_not_fit_the_labels_is_refused():
+    with pytest.raises(medfold.UserError, match="binary does not fit these labels, which are multiclass"):
+        posed_as("binary", EXAMPLES["multiclass"])

@@ -74,9 +74,9 @@ class Task(ABC):
     def holds(self, truth: np.ndarray) -> np.ndarray:
         """Whether each row is a possible label of this task."""
 
-    @abstractmethod
     def with_classes(self, classes: tuple[str, ...], positive: str | None = None) -> "Task":
         """The same kind of question about other classes."""
+        return type(self)(classes)
 
     def with_positive(self, name: str) -> "Task":
         raise UserError(f"dataset.labels.positive needs two classes, but the task is {self.kind}. Remove it.")

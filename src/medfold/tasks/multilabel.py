@@ -36,9 +36,6 @@ class Multilabel(Task):
     def holds(self, truth: np.ndarray) -> np.ndarray:
         return np.ones(len(truth), dtype=bool)
 
-    def with_classes(self, classes: tuple[str, ...], positive: str | None = None) -> Task:
-        return Multilabel(classes)
-
     def relabelled(self, table: pd.DataFrame, renaming: Mapping[str, str], task: Task) -> pd.DataFrame:
         sources = ([f"label_{old}" for old in renaming if renaming[old] == new] for new in task.classes)
         merged = (any_of(table[columns].to_numpy(float)) if columns else np.nan for columns in sources)

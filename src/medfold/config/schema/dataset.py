@@ -92,8 +92,8 @@ class Source(Section, frozen=True):
     """The sheet of a workbook; by default the visible one that has the named columns."""
     pattern: str | None = None
     """Takes columns from each image's path, as in `{label}/{patient}/*`."""
-    task: Literal["multiclass", "multilabel", "ordinal", "regression"] | None = None
-    """One class an image, or several findings; by default the labels tell. The last two are refused."""
+    task: str | None = None
+    """`binary`, `multiclass` or `multilabel`; by default the labels tell."""
     columns: Columns = Columns()
     labels: Labels = msgspec.field(default_factory=Labels)
     where: dict[str, Condition | tuple[Condition, ...]] = msgspec.field(default_factory=dict)

@@ -8,9 +8,9 @@ from medfold.data.classes import NO_FINDING, single_label_task, sorted_classes
 from medfold.data.sources.combine import as_classes, combine_rows
 from medfold.data.spreadsheet import find_column
 from medfold.data.text import as_numbers, column_key, is_missing, key, unify
-from medfold.errors import UserError, first_few
+from medfold.errors import UserError, first_few, suggest
 from medfold.store.manifest import Finding
-from medfold.tasks import Multilabel, Task, one_of
+from medfold.tasks import TASKS, Multilabel, Task, one_of
 
 MEANINGS = {
     **dict.fromkeys(["1", "true", "yes", "y", "x", "positive"], "positive"),
@@ -27,9 +27,9 @@ Labelled = tuple[pd.DataFrame, Task, list[Finding]]
 
 def read_labels(rows: pd.DataFrame, source: Source) -> Labelled:
     """The label columns of the cases, for the rows that have a label."""
-    if source.task in ("ordinal", "regression"):
+    if source.task and source.task not in TASKS:
         raise UserError(
-            f"medfold cannot train dataset.task={source.task}: it predicts classes and findings. "
+            f"medfold cannot train dataset.task={source.task}. {suggest(source.task, TASKS)}\n"
             "Grades can be classes, with dataset.task=multiclass. Put a measurement into bands in the table."
         )
     table, task, findings = _as_written(rows, source)

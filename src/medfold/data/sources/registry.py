@@ -14,7 +14,7 @@ from medfold.data.sources.external import add_external
 from medfold.data.sources.filters import filter_rows
 from medfold.data.sources.rows import ExternalDataset
 from medfold.errors import UserError
-from medfold.tasks import Task
+from medfold.tasks import Task, posed_as
 
 
 def read_cases(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Cases:
@@ -39,6 +39,8 @@ def _read(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Ca
     if not reader.has_columns:
         cases = replace(cases, table=filter_rows(cases.table, dataset.where))
     cases = choose_classes(cases, dataset.labels)
+    if dataset.task and not dataset.labels.any_finding:
+        cases = replace(cases, task=posed_as(dataset.task, cases.task))
     return replace(cases, table=cases.table.reset_index(drop=True))
 
 
