@@ -137,8 +137,8 @@ def test_a_stored_config_runs_again_and_what_is_added_to_it_is_checked(tmp_path)
     settings["optimizer"]["momentum"] = 0.5
     (copy := tmp_path / "copy.yaml").write_text(yaml.safe_dump(settings))
     request = compose_request([f"experiment={copy}"])
-    assert (request.config.label, request.idle) == ("clinical", ("optimizer.momentum",))
-    assert compose_request([f"experiment={copy}", "model=radiomics"]).config.label == "radiomics + clinical"
+    assert (request.config.fusion.blocks, request.idle) == ((), ("optimizer.momentum",))
+    assert compose_request([f"experiment={copy}", "model=radiomics"]).config.fusion.blocks == ("radiomics",)
 
 
 def test_a_quick_table_excuses_its_own_settings_but_not_the_users():

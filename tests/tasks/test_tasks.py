@@ -13,6 +13,7 @@ from medfold.evaluation.classification import counts
 from medfold.evaluation.decision import Calibration
 from medfold.evaluation.metrics import Metric
 from medfold.store.manifest import TaskRecord
+from medfold.study import run
 from medfold.tasks import TASKS, Binary, Multiclass, Multilabel, posed_as, task_of
 from medfold.tasks.calibration import fit_calibration
 
@@ -91,7 +92,7 @@ def test_a_flawless_small_validation_part_does_not_make_a_model_certain():
     assert expit(2 / fitted.temperature) == pytest.approx(10.5 / 11, abs=1e-4)
 
 
-def test_a_new_task_and_its_metric_reach_the_report(tmp_path, monkeypatch):
+def test_a_new_task_with_a_new_metric_takes_one_line(tmp_path, monkeypatch):
     def calls_made(tn, fp, fn, tp):
         return (fp + tp) / (tn + fp + fn + tp)
 
@@ -99,6 +100,8 @@ def test_a_new_task_and_its_metric_reach_the_report(tmp_path, monkeypatch):
         kind, metrics = "graded", (*Multiclass.metrics, Metric("share", "Share called", counts, calls_made))
 
     monkeypatch.setitem(TASKS, "graded", Graded)
+    # A worker process would not know the new line.
+    monkeypatch.setattr(run, "run_locally", lambda jobs, *_: [job.run() for job in jobs])
     grades = np.arange(60) % 3
     table = pd.DataFrame({"label": grades, "size": grades + np.random.default_rng(0).normal(size=60)})
     table.to_csv(tmp_path / "table.csv", index=False)
@@ -108,7 +111,7 @@ def test_a_new_task_and_its_metric_reach_the_report(tmp_path, monkeypatch):
         "dataset.task=graded",
         "split=holdout",
     ]
-    study = medfold.train(*words, "evaluation.resamples=100", "launcher.jobs=1", f"output={tmp_path}/study")
+    study = medfold.train(*words, "evaluation.resamples=100", f"output={tmp_path}/study")
     shares = study.summary.query("variant == 'table' and part == 'test' and metric == 'share'")
     called = study.predictions.query("variant == 'table' and part == 'test'")["predicted"]
     assert shares["mean"][:3].tolist() == pytest.approx([(called == name).mean() for name in "012"])
