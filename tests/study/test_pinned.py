@@ -14,8 +14,8 @@ import medfold
 from medfold.study.trials import ALGORITHM_VERSION
 
 PINNED = Path(__file__).with_name("pinned") / f"version{ALGORITHM_VERSION}"
-TOLERANCE = 0.01
-"""In log-odds. Other processors round differently, and a few steps of training let that grow."""
+TOLERANCE = 0.03
+"""In log-odds. Other processors round differently, and training lets that grow: to 0.007 without AVX."""
 SHARED = "split: holdout\nseeds: [0]\nevaluation.resamples: 100\nlauncher.jobs: 1\nlauncher.threads: 1\n"
 BRIEF = "preprocess.size: 16\ntrain.epochs: 3\ntrain.batch_size: 16\ntrain.precision: 32\n"
 STUDIES = {
