@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -168,7 +167,7 @@ def test_cores_are_shared_in_the_way_that_ends_soonest():
     assert share_cores(Launcher(), 20, needs, 2, plenty) == (2, 1)
     assert share_cores(Launcher(), 5, needs, 20, plenty) == (5, 4)
     assert share_cores(Launcher(), 20, needs, 8, memory=30) == (2, 4)
-    assert share_cores(Launcher(), 20, replace(needs, gpus_here=4, devices=2), 16, plenty) == (2, 4)
+    assert share_cores(Launcher(), 20, needs._replace(gpus_here=4, devices=2), 16, plenty) == (2, 4)
 
 
 def class_folders(root, labels):
