@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+import yaml
 
 import medfold
 from medfold.config.request import compose_request
@@ -92,11 +93,11 @@ def test_a_stored_study_runs_no_code_unless_it_is_trusted(elsewhere):
 
 
 def test_edited_code_reuses_no_trial(elsewhere):
+    precision = yaml.safe_load(Path("study/config.yaml").read_text())["train"]["precision"]
+    words = ["experiment=mine.yaml", f"train.precision={precision}"]
+
     def names():
-        return {
-            job.folder.path.name
-            for job in plan_study(compose_request(["experiment=mine.yaml"]), Observer()).jobs
-        }
+        return {job.folder.path.name for job in plan_study(compose_request(words), Observer()).jobs}
 
     before = names()
     assert before <= {folder.name for folder in Path("study/trials").iterdir()}

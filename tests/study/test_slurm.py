@@ -17,7 +17,8 @@ def queue(*options):
 
 
 def test_an_array_that_is_left_requeued_and_collected_equals_a_local_run(tiny, reference, tmp_path):
-    words = [*tiny, "launcher=slurm", "launcher.jobs=2", f"output={tmp_path}"]
+    precision = reference.trials["precision"][0].partition("-")[0]
+    words = [*tiny, f"train.precision={precision}", "launcher=slurm", "launcher.jobs=2", f"output={tmp_path}"]
     assert medfold.train(*words, "launcher.wait=false").table is None
     while not any(tmp_path.glob("trials/compact*/log.txt")):
         assert queue()
