@@ -103,9 +103,9 @@ def features(
 def report(folder: str | Path) -> "Study":
     """Rebuild a study's tables and report from what its trials stored."""
     from medfold.store.folder import StudyFolder
-    from medfold.study.result import collect
+    from medfold.study.result import write_results
 
-    return collect(StudyFolder(Path(folder).expanduser().resolve()))
+    return write_results(StudyFolder(Path(folder).expanduser().resolve()))
 
 
 def compare(*folders: str | Path, output: str | Path) -> "Table":

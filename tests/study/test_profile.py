@@ -49,3 +49,8 @@ def test_the_interval_is_students_t_on_logarithms():
     rounds = np.array([3.0, 4.0, 9.0, 5.0, 4.5])
     expected = np.exp(scipy.stats.ttest_1samp(np.log(rounds), 0).confidence_interval())
     assert mean_with_interval(rounds) == pytest.approx((scipy.stats.gmean(rounds), *expected))
+
+
+def test_a_model_without_a_network_is_refused():
+    with pytest.raises(medfold.UserError, match="measures networks"):
+        medfold.profile("model=radiomics")

@@ -78,7 +78,9 @@ class Learner(ABC):
     explainer: ClassVar[str | None] = None
     """The method of `medfold explain` that suits its models."""
     exportable: ClassVar[bool] = False
+    """Whether it stores a `NetworkModel`, which `medfold export` converts."""
     selects_features: ClassVar[bool] = False
+    """Whether it stores a `FusionCard`, from which the report shows the features that it selected."""
 
     @classmethod
     def accepts(cls, recipe: Recipe) -> bool:

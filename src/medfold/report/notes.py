@@ -6,7 +6,6 @@ import numpy as np
 
 from medfold.errors import first_few
 from medfold.evaluation.decision import final_key
-from medfold.learners.registry import learner_class
 from medfold.report.cohort import IMAGE
 from medfold.report.results import Results
 from medfold.wording import count, listed, without_paths
@@ -29,12 +28,8 @@ def caveats(results: Results) -> list[str]:
             f"({first_few(names)}). A variant marked * rests on the finished ones alone, "
             "so its cases may differ from those of other rows."
         )
-    networks = any(
-        v.recipe and not learner_class(v.recipe).selects_features and v.recipe.train.balance != "none"
-        for v in manifest.variants
-    )
-    if manifest.format_version == 1 and networks:
-        notes.append("These networks come from medfold 0.1, whose probabilities overstate rare classes.")
+    if manifest.format_version == 1:
+        notes.append("medfold 0.1 trained these models, so their probabilities need not be risks.")
     return notes
 
 

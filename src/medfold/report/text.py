@@ -1,6 +1,7 @@
 """How figures and names are written in tables, plots and prose."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -49,11 +50,12 @@ def p_value(p: float) -> str:
 
 def describe_cutoffs(task: Task, thresholds: Mapping[str, ArrayLike]) -> str:
     """`thresholds` holds each level's log-odds."""
-    parts = []
+    levels = defaultdict(list)
     for level, log_odds in thresholds.items():
         cutoffs = sigmoid(np.asarray(log_odds))
         words = (f"{cutoffs[column]:.3g} for {task.classes[column]}" for column in task.reported)
-        parts.append(f"{first_few(words)} per {level}")
+        levels[first_few(words)].append(level)
+    parts = (f"{cuts} per {' or '.join(own)}" for cuts, own in levels.items())
     return f"The final model's cut-off is a probability of {', and '.join(parts)}."
 
 

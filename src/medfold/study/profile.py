@@ -15,6 +15,7 @@ from medfold.data.rows import rows_of
 from medfold.errors import UserError
 from medfold.learners.network.hardware import choose_accelerator
 from medfold.learners.network.model import ModelCard
+from medfold.learners.registry import requirements
 from medfold.models.cost import count_macs, peak_bytes
 from medfold.models.inputs import PIXELS
 from medfold.models.timing import ROUNDS, mean_with_interval, take_turns
@@ -49,6 +50,10 @@ def profile_request(
         raise UserError("A profile compares a fixed set of models. List values in place of interval().")
     if channels not in (None, 1, 3):
         raise UserError(f"Images have 1 channel (grey) or 3 (colour), not {channels}.")
+    if not all(requirements(recipe).picture for recipe in request.variants.values()):
+        raise UserError(
+            "A profile measures networks, and this model has none. Name one, as in model=resnet18."
+        )
     cases = load_cases(request.config, observer)
     table = cases.table.iloc[np.linspace(0, len(cases.table) - 1, _SAMPLED_IMAGES, dtype=int)]
     images = [row.read() for row in rows_of(table)]

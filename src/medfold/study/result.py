@@ -56,7 +56,7 @@ class Study:
         return read_csv(self.path / "summary.csv", lambda column: column not in text)
 
 
-def collect(study: StudyFolder) -> Study:
+def write_results(study: StudyFolder) -> Study:
     """Pick the winners and write the report, if any model has finished."""
     study.manifest()  # Refuses a folder that is no study before a lock file is put there.
     with study.lock():

@@ -16,7 +16,7 @@ from medfold.study.launch.slurm import require_slurm, run_on_slurm
 from medfold.study.launch.worker import Worker
 from medfold.study.plan import Plan, make_plan, reserve_output
 from medfold.study.prepare import load_cases, prepare, resolve_defaults
-from medfold.study.result import Study, collect
+from medfold.study.result import Study, write_results
 from medfold.study.search import searched_learners
 
 
@@ -35,7 +35,7 @@ def run_study(request: Request, command: str, observer: Observer) -> Study:
         trim(cache, request.config.cache_gb)
         _launch(plan, needs, worker, observer)
     observer.progress("Writing the report")
-    return collect(plan.study)
+    return write_results(plan.study)
 
 
 def plan_study(request: Request, observer: Observer) -> Plan:

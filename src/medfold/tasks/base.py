@@ -37,6 +37,8 @@ class Task(ABC):
     metrics: ClassVar[tuple[Metric, ...]]
     noun: ClassVar[str]
     """What its classes are called."""
+    read_as: ClassVar[str] = "multiclass"
+    """The kind whose way of writing labels in a table it shares."""
     external_kind: ClassVar[str | None] = None
     """The `dataset.task` with which an external set is read."""
 

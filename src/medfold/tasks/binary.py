@@ -13,6 +13,9 @@ from medfold.tasks.multiclass import Multiclass
 class Binary(Multiclass):
     kind, metrics = "binary", BINARY_METRICS
 
+    def with_classes(self, classes: tuple[str, ...], positive: str | None = None) -> Task:
+        return type(self)(classes, positive) if len(classes) == 2 else Multiclass(classes)
+
     def with_positive(self, name: str) -> Task:
         return replace(self, positive=name)
 

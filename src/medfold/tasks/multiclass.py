@@ -42,9 +42,11 @@ class Multiclass(Task):
     def with_classes(self, classes: tuple[str, ...], positive: str | None = None) -> Task:
         from medfold.tasks.binary import Binary
 
-        if type(self) not in (Binary, Multiclass):
-            return super().with_classes(classes)
-        return Binary(classes, positive) if len(classes) == 2 else Multiclass(classes)
+        return (
+            Binary(classes, positive)
+            if len(classes) == 2 and type(self) is Multiclass
+            else type(self)(classes)
+        )
 
     def relabelled(self, table: pd.DataFrame, renaming: Mapping[str, str], task: Task) -> pd.DataFrame:
         return table.assign(label=table["label"].map(renaming)).dropna(subset="label")

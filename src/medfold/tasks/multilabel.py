@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Multilabel(Task):
-    kind, metrics, noun, external_kind = "multilabel", ONE_VS_REST_METRICS, "labels", "multilabel"
+    kind = read_as = external_kind = "multilabel"
+    metrics, noun = ONE_VS_REST_METRICS, "labels"
 
     @property
     def label_columns(self) -> list[str]:

@@ -59,7 +59,7 @@ def share_links(main: pd.DataFrame, external: pd.DataFrame) -> pd.DataFrame:
 
 def _relabel(external: Cases, task: Task, setting: str, findings: list[Finding]) -> pd.DataFrame:
     """The external table with the main data's class names."""
-    if task.noun != external.task.noun:
+    if task.read_as != external.task.read_as:
         raise UserError(
             f"{setting} is {external.task.kind}, but the main data is {task.kind}. "
             "Give both the same kind of labels, with labels.separator or labels.any_finding."

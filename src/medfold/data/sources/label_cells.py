@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from medfold.config.schema.dataset import Labels, Source
 from medfold.data.classes import NO_FINDING, single_label_task, sorted_classes
@@ -32,6 +33,7 @@ def read_labels(rows: pd.DataFrame, source: Source) -> Labelled:
             f"medfold cannot train dataset.task={source.task}. {suggest(source.task, TASKS)}\n"
             "Grades can be classes, with dataset.task=multiclass. Put a measurement into bands in the table."
         )
+    source = replace(source, task=source.task and TASKS[source.task].read_as)
     table, task, findings = _as_written(rows, source)
     if source.labels.combine:
         table, task, finding = combine_rows(table, task, rows.loc[table.index], source)

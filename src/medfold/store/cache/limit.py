@@ -14,6 +14,7 @@ import pandas as pd
 import platformdirs
 
 from medfold.config.schema.root import Config
+from medfold.errors import UserError
 from medfold.store.cache.arrays import mapped
 from medfold.store.cache.entries import is_whole, root_of
 from medfold.store.cache.leases import leased_entries, leases_lock, release
@@ -61,7 +62,10 @@ def temporary_cache() -> Iterator[Path]:
 def cache_contents(config: Config, clear: bool) -> pd.DataFrame:
     if not _users[cache := cache_folder(config)]:
         release(root_of(cache))
-    entries = trim(cache, 0 if clear else math.inf)
+    if config.cache and not root_of(cache).exists():
+        raise UserError(f"There is no cache in {cache}. Check cache=, or leave it out for the default one.")
+    limited = config.cache_gb != Config().cache_gb
+    entries = trim(cache, 0 if clear else config.cache_gb if limited else math.inf)
     sizes = [(entry.kind, entry.bytes / 1e6, entry.in_use * entry.bytes / 1e6) for entry in entries]
     kinds = pd.DataFrame(sizes, columns=["kind", "mb", "mb_in_use"]).groupby("kind", as_index=False).sum()
     kinds.attrs["folder"] = root_of(cache)
