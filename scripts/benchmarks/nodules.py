@@ -7,22 +7,23 @@ holds its own nodules. The detector was tuned on seeds below 10; those used here
 """
 
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from medfold.nodules import comparisons
-from medfold.nodules.detect import find_lungs, standardise
-from medfold.nodules.froc import Froc
-from medfold.nodules.phantom import make_chest
+from medfold.nodules.comparisons import compare_denoisers
+from medfold.nodules.detect import detect, find_lungs, standardise
+from medfold.nodules.froc import Froc, match_marks
+from medfold.nodules.phantom import Chest, make_chest
 from medfold.nodules.source.annotations import read_annotations
 from medfold.nodules.source.scans import list_scans
-from medfold.nodules.stages import Stages
+from medfold.nodules.stages import Border, Clustering, Stages
 from medfold.nodules.synthetic import KINDS, insert_nodules
-from medfold.nodules.thresholds import lung_histogram
-from medfold.nodules.volume import Volume
+from medfold.nodules.thresholds import between_class_variance, exact_cuts, lso_cuts, lung_histogram
+from medfold.nodules.volume import COORDINATES, Volume
 
 DIAMETERS_MM = np.repeat([5, 6, 7, 8, 10, 12, 15, 20], len(KINDS))[::-1].tolist()
 VARIANTS = {
@@ -37,6 +38,49 @@ VARIANTS = {
     "--levels none": Stages(levels="none"),
     "--ranking none": Stages(ranking="none"),
 }
+
+
+def compare_lung_masks(chests: Iterable[Chest], methods: Sequence[tuple[Clustering, Border]]) -> pd.DataFrame:
+    """Mean `dice` with the true lungs, and the share of wall nodules whose centre the mask holds."""
+    rows = []
+    for chest in chests:
+        scan = standardise(chest.scan)
+        on_wall = chest.nodules.loc[chest.nodules["kind"] == "wall", COORDINATES].to_numpy(float)
+        centres = tuple(np.rint(scan.to_index(on_wall)).astype(int).T)
+        for lungs, border in methods:
+            mask = find_lungs(scan, Stages(lungs=lungs, border=border)).onto(scan).values > 0.5
+            dice = 2 * np.sum(mask & chest.lungs) / (mask.sum() + chest.lungs.sum())
+            rows.append((lungs, border, dice, mask[centres].mean()))
+    table = pd.DataFrame(rows, columns=["lungs", "border", "dice", "wall_centres_inside"])
+    return table.groupby(["lungs", "border"], sort=False).mean().reset_index()
+
+
+def optimiser_gaps(counts: np.ndarray, levels: int, seeds: Iterable[int]) -> np.ndarray:
+    """For each seed, the share of the greatest between-class variance that WDSI-LSO falls short by."""
+    optimum = between_class_variance(counts, exact_cuts(counts, levels))
+    found = [between_class_variance(counts, lso_cuts(counts, levels, seed)) for seed in seeds]
+    return 1 - np.array(found) / optimum
+
+
+def compare_stages(
+    scans: Iterable[tuple[Volume, pd.DataFrame]], variants: Mapping[str, Stages]
+) -> dict[str, tuple[Froc, float]]:
+    """Each variant's FROC and CPU seconds a scan. A scan comes with its annotations, and is used once."""
+    marks: dict[str, list[pd.DataFrame]] = {name: [] for name in variants}
+    seconds = dict.fromkeys(variants, 0.0)
+    annotations = {}
+    for index, (scan, nodules) in enumerate(scans):
+        uid = str(index)
+        annotations[uid] = nodules.assign(seriesuid=uid)
+        for name, stages in variants.items():
+            start = time.process_time()
+            marks[name].append(detect(scan, stages).marks().assign(seriesuid=uid))
+            seconds[name] += time.process_time() - start
+    truth, uids = pd.concat(annotations.values()), list(annotations)
+    return {
+        name: (match_marks(pd.concat(marks[name]), truth, uids), seconds[name] / len(uids))
+        for name in variants
+    }
 
 
 def low_dose_sharp_kernel(scan: Volume) -> Volume:
@@ -79,20 +123,18 @@ def detection(scan: Volume, own: pd.DataFrame) -> pd.DataFrame:
         "thick slices": with_nodules(scan, own, range(1200, 1203), thick_slices),
         "phantom": ((chest.scan, chest.nodules) for chest in chests),
     }
-    results = {
-        name: comparisons.compare_stages(scans, {"": Stages()})[""] for name, scans in conditions.items()
-    }
+    results = {name: compare_stages(scans, {"": Stages()})[""] for name, scans in conditions.items()}
     return pd.DataFrame({name: summarise(froc) for name, (froc, _) in results.items()}).T
 
 
 def stages(scan: Volume, own: pd.DataFrame) -> pd.DataFrame:
-    results = comparisons.compare_stages(with_nodules(scan, own, range(1000, 1002)), VARIANTS)
+    results = compare_stages(with_nodules(scan, own, range(1000, 1002)), VARIANTS)
     return pd.DataFrame({name: summarise(froc) | {"seconds": s} for name, (froc, s) in results.items()}).T
 
 
 def denoising(scan: Volume, own: pd.DataFrame) -> pd.DataFrame:
     slices = [np.minimum(scan.values[int(share * len(scan.values))], 1000) for share in (0.4, 0.55, 0.8)]
-    return comparisons.compare_denoisers(slices, (20, 50, 100), data_range=2024)
+    return compare_denoisers(slices, (20, 50, 100), data_range=2024)
 
 
 def thresholds(scan: Volume, own: pd.DataFrame) -> pd.DataFrame:
@@ -102,7 +144,7 @@ def thresholds(scan: Volume, own: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for name, hu in samples.items():
         for levels in (2, 3, 4, 5):
-            gaps = comparisons.optimiser_gaps(lung_histogram(hu)[0], levels, range(1000, 1020))
+            gaps = optimiser_gaps(lung_histogram(hu)[0], levels, range(1000, 1020))
             rows.append((name, levels, np.sum(gaps <= 0.001), 100 * gaps.max()))
     return pd.DataFrame(rows, columns=["histogram", "thresholds", "within 0.1% of 20", "worst gap, %"])
 
@@ -116,7 +158,7 @@ def masks(scan: Volume, own: pd.DataFrame) -> pd.DataFrame:
         ("dice", "hull"),
         ("dice", "none"),
     ]
-    return comparisons.compare_lung_masks(chests, methods)
+    return compare_lung_masks(chests, methods)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import pytest
 
 from medfold.errors import UserError
 from medfold.nodules.candidates import find_candidates
-from medfold.nodules.comparisons import compare_lung_masks
 from medfold.nodules.detect import detect, find_lungs, standardise
 from medfold.nodules.froc import hits_on
 from medfold.nodules.stages import Stages
@@ -50,8 +49,8 @@ def test_swapped_stages_also_mark_the_large_solitary_nodule(chest, stages):
     assert 0 in set(hits(detect(chest.scan, stages).marks(), chest)["finding"])
 
 
-def test_the_mask_matches_the_true_lungs_and_the_window_keeps_wall_nodules(chest):
-    mended, raw = compare_lung_masks([chest], [("dice", "window"), ("dice", "none")]).itertuples()
+def test_the_mask_matches_the_true_lungs_and_the_window_keeps_wall_nodules(chest, measures):
+    mended, raw = measures.compare_lung_masks([chest], [("dice", "window"), ("dice", "none")]).itertuples()
     assert mended.dice > 0.97
     assert (mended.wall_centres_inside, raw.wall_centres_inside) == (1, 0)
 

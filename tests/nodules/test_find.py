@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from medfold.cli import app
 from medfold.errors import UserError
-from medfold.nodules.comparisons import compare_denoisers, optimiser_gaps
+from medfold.nodules.comparisons import compare_denoisers
 from medfold.nodules.find import find_nodules
 from medfold.nodules.phantom import make_chest
 from medfold.nodules.source.annotations import read_annotations
@@ -79,8 +79,8 @@ def test_the_real_nodule_is_the_best_mark(real_data):
     assert result.marks["diameter_mm"][0] == pytest.approx(23.35, rel=0.1)
 
 
-def test_the_filter_and_the_optimiser_on_a_real_slice(real_data):
+def test_the_filter_and_the_optimiser_on_a_real_slice(real_data, measures):
     section = np.clip(list_scans([real_data / "lidc"])[0].read().values[80, 180:340, 90:250], -1024, 1000)
     table = compare_denoisers([section], (20, 50, 100), data_range=2024).set_index("filter")
     assert set(table.groupby("noise")[["psnr", "ssim"]].idxmax().to_numpy().ravel()) == {"rwicwm"}
-    assert np.sum(optimiser_gaps(lung_histogram(section)[0], 4, range(20)) <= 0.001) >= 19
+    assert np.sum(measures.optimiser_gaps(lung_histogram(section)[0], 4, range(20)) <= 0.001) >= 19

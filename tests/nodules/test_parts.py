@@ -5,7 +5,6 @@ import pytest
 from sklearn.cluster import KMeans
 
 from medfold.nodules.clustering import dice_distance, fit_centres, squared_distance
-from medfold.nodules.comparisons import optimiser_gaps
 from medfold.nodules.regions import NoduleRegion
 from medfold.nodules.thresholds import between_class_variance, exact_cuts, lung_histogram
 from medfold.nodules.volume import Volume
@@ -34,8 +33,10 @@ def test_exact_cuts_agree_with_brute_force():
     assert between_class_variance(counts, np.array(best)) == pytest.approx(explained(best))
 
 
-def test_wdsi_lso_reaches_the_optimum(chest):
-    gaps = optimiser_gaps(lung_histogram(chest.scan.values[chest.lungs])[0], levels=4, seeds=range(5))
+def test_wdsi_lso_reaches_the_optimum(chest, measures):
+    gaps = measures.optimiser_gaps(
+        lung_histogram(chest.scan.values[chest.lungs])[0], levels=4, seeds=range(5)
+    )
     assert gaps.min() > -1e-9
     assert gaps.max() < 0.001
 

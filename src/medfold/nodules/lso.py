@@ -4,19 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+POPULATION, ITERATIONS = 40, 150
 WEIBULL_SHAPE = 1.5
 REFRACTIVE_INDEX = (1.3318, 1.3435)  # of water, for red and for violet light
 
 
 def maximise(
-    fitness: Callable[[np.ndarray], np.ndarray],
-    dimensions: int,
-    rng: np.random.Generator,
-    population: int = 40,
-    iterations: int = 150,
+    fitness: Callable[[np.ndarray], np.ndarray], dimensions: int, rng: np.random.Generator
 ) -> np.ndarray:
     """The best point found in the unit cube. `fitness` scores each row of an array of points."""
-    rays = rng.random((population, dimensions))
+    rays = rng.random((POPULATION, dimensions))
     scores = fitness(rays)
 
     def keep_if_no_worse(tries: np.ndarray) -> None:
@@ -25,8 +22,8 @@ def maximise(
         kept = new_scores >= scores
         rays[kept], scores[kept] = tries[kept], new_scores[kept]
 
-    for iteration in range(iterations):
-        keep_if_no_worse(_disperse(rays, rays[scores.argmax()], 1 - iteration / iterations, rng))
+    for iteration in range(ITERATIONS):
+        keep_if_no_worse(_disperse(rays, rays[scores.argmax()], 1 - iteration / ITERATIONS, rng))
         keep_if_no_worse(_scatter(rays, scores, rng))
     return rays[scores.argmax()]
 

@@ -20,17 +20,11 @@ def write_mask(path: Path, mask: Volume, scan: Volume) -> None:
         image.SetDirection(geometry.direction.ravel().tolist())
         return image
 
-    stored = _as_in_file(scan)
-    grid = placed(sitk.Image(stored.values.shape[::-1], sitk.sitkUInt8), stored)
+    axes, flipped = np.argsort(scan.axes).tolist(), [scan.axes[axis] for axis in scan.flipped]
+    stored = scan.turned(scan.values.shape, tuple(axes), tuple(flipped))
+    grid = placed(sitk.Image(scan.as_stored(scan.values).shape[::-1], sitk.sitkUInt8), stored)
     labels = placed(sitk.GetImageFromArray(mask.values.astype(np.uint8)), mask)
     with TemporaryDirectory() as folder:  # ITK picks the format by the whole suffix, .nii.gz
         draft = Path(folder, path.name)
         sitk.WriteImage(sitk.Resample(labels, grid, sitk.Transform(), sitk.sitkNearestNeighbor), draft)
         write_bytes(path, draft.read_bytes())
-
-
-def _as_in_file(scan: Volume) -> Volume:
-    is_flipped = np.isin(range(3), scan.flipped)
-    origin = scan.to_world(is_flipped * (np.array(scan.values.shape) - 1))
-    steps = np.where(is_flipped[:, None], -scan.steps, scan.steps)[np.argsort(scan.axes)]
-    return Volume(origin, steps, values=scan.as_stored(scan.values))

@@ -17,10 +17,8 @@ class Column:
 
 def number(name: str) -> Column:
     def parse(cell: str) -> float | None:
-        try:
-            value = float(
-                key(cell).replace(",", ".")
-            )  # no input reaches a thousand, so a comma marks decimals
+        try:  # No input reaches a thousand, so a comma marks decimals.
+            value = float(key(cell).replace(",", "."))
         except ValueError:
             return None
         return value if math.isfinite(value) else None
