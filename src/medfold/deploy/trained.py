@@ -69,9 +69,7 @@ class Trained:
     def decision(self) -> Decision:
         """That of the trials' mean. Only a variant's whole ensemble has one that was fitted for it."""
         variant = self.entries[0].variant
-        whole = len(self.entries) == sum(
-            (e.variant, e.state) == (variant, "done") for e in self.manifest.trials
-        )
+        whole = len(self.entries) == len(self.manifest.finished(variant))
         if whole and (final := self._stored_decisions.get(final_key(variant))):
             return final
         thresholds = {
@@ -121,8 +119,7 @@ def open_trained(
     variant = variant or (SELECTED if SELECTED in names else names[0])
     if variant not in names:
         raise UserError(f"The study has no model called {variant}. {suggest(variant, names)}")
-    done = [entry for entry in manifest.trials if (entry.variant, entry.state) == (variant, "done")]
-    if not done:
+    if not (done := manifest.finished(variant)):
         raise UserError(f"No trial of {variant} has finished. Run the study's `medfold train` command again.")
     entries = sorted((e for e in done if fold in (None, e.fold)), key=lambda entry: entry.fold)
     if not entries:

@@ -1,6 +1,6 @@
 """A variant's figures over its folds and seeds, with their spread and 95% interval."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -72,6 +72,10 @@ class Estimate:
         seeds = {Run(ALL, min(own).seed): joined(own.values()) for own in self._seeds}
         trials = restrict(seeds, cases)
         return Estimate(trials, self.bootstrap, whole=self) if trials else None
+
+    def in_folds(self, folds: Collection[int]) -> "Estimate":
+        trials = {run: trial for run, trial in self.trials.items() if run.fold in folds}
+        return self if len(trials) == len(self.trials) else replace(self, trials=trials)
 
     def changed(self, change: Callable[[Predictions], Predictions]) -> "Estimate":
         """With all its predictions changed alike. Trials that are left without a case go."""

@@ -1,6 +1,7 @@
 """Everything that a study's folder shows, rebuilt from what its trials stored."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from medfold.report import notes, records
@@ -45,7 +46,8 @@ def build_report(folder: StudyFolder) -> Table:
         write_csv(draft / "errors.csv", records.errors_table(results))
         write_json(draft / "decisions.json", results.decisions)
 
-        tables = [table for table in _tables(results) if table]
+        caveats = notes.caveats(results)
+        tables = [replace(table, notes=table.notes + caveats) for table in _tables(results) if table]
         for table in tables:
             write_table(table, draft / "tables")
         with style():

@@ -34,10 +34,8 @@ def compare_studies(folders: Sequence[StudyFolder], output: Path) -> Table:
     for name, study in others:
         for part in (part for part in base.lead_parts if part in study.lead_parts):
             level = next(each for each in base.levels(part) if each in study.levels(part))
-            noun, shared = (
-                base.noun(EstimateKey(base.lead, part, level)),
-                _on_shared_cases(study, base, part, level),
-            )
+            noun = base.noun(EstimateKey(base.lead, part, level))
+            shared = _on_shared_cases(study, base, part, level)
             pair = shared or (study.of(study.lead, part, level), base.of(base.lead, part, level))
             found = [
                 Contrast([name, f"{noun}, {part_name(part)}"], metric, *pair, bool(shared))

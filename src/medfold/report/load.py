@@ -60,12 +60,8 @@ def load_results(folder: StudyFolder) -> Results:
         external, final = _final_model([members[entry.folder] for entry in entries], decider)
         decisions[final_key(variant.name)] = final
         folds, seeds = {entry.fold for entry in entries}, {entry.seed for entry in entries}
-        add(
-            variant.name,
-            Run(*(min(own) if len(own) == 1 else ALL for own in (folds, seeds))),
-            external,
-            final,
-        )
+        run = Run(*(min(own) if len(own) == 1 else ALL for own in (folds, seeds)))
+        add(variant.name, run, external, final)
 
     return Results(folder, manifest, cohort, _estimates(trials, manifest, cohort), decisions)
 

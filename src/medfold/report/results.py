@@ -11,7 +11,7 @@ from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.predictions import distinct_cases
 from medfold.report.cohort import IMAGE, StudyCases
 from medfold.report.text import part_name
-from medfold.store.folder import StudyFolder
+from medfold.store.folder import StudyFolder, TrialFolder
 from medfold.store.manifest import Manifest, TrialEntry
 from medfold.tasks import Task
 from medfold.wording import without_paths
@@ -49,6 +49,9 @@ class Results:
         )
         return [key for key in keys if key in self.estimates]
 
+    def lead_keys(self, part: str) -> list[EstimateKey]:
+        return [key for key in self.keys([self.lead]) if key.part == part]
+
     def levels(self, part: str) -> list[str]:
         """Those whose figures differ in a part, with the coarser first: it is the headline's."""
         return self._levels[part]
@@ -72,7 +75,10 @@ class Results:
         return [name for name in names if EstimateKey(name, "test", IMAGE) in self.estimates]
 
     def entries(self, variant: str) -> list[TrialEntry]:
-        return [entry for entry in self.manifest.trials if entry.variant == variant and entry.state == "done"]
+        return self.manifest.finished(variant)
+
+    def trials(self, variant: str) -> list[TrialFolder]:
+        return [self.folder.trial(entry.folder) for entry in self.entries(variant)]
 
     def label(self, variant: str) -> str:
         """A variant's name for readers, starred if some of its trials did not finish."""

@@ -111,3 +111,6 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """Like the data's caveats, but about the run: a reduced budget, folds left out."""
     shared_settings: str = ""
     """A hash of the settings that no sweep varies, which tells an extension from another study."""
+
+    def finished(self, variant: str) -> list[TrialEntry]:
+        return [entry for entry in self.trials if (entry.variant, entry.state) == (variant, "done")]

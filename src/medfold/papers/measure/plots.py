@@ -17,7 +17,7 @@ def by_epoch(column: str, title: str, results: Results) -> Plot:
     labels = [short(results.label(name)) for name in models]
     figure, axes = canvas_with_legend(labels)
     for number, name in enumerate(models):
-        histories = pd.concat(results.folder.trial(entry.folder).history() for entry in results.entries(name))
+        histories = pd.concat(trial.history() for trial in results.trials(name))
         curve = histories.reindex(columns=["epoch", column]).groupby("epoch")[column].mean()
         axes.plot(curve.index, curve, marker="o" if len(curve) < 5 else "", **look(number))
     add_legend(figure, list(axes.lines), labels)
@@ -49,7 +49,7 @@ def auc_by_size(results: Results) -> Plot:
     points = []
     for number, name in enumerate(models):
         estimate = results.of(name)
-        millions = (results.folder.trial(results.entries(name)[0].folder).record().parameters or 0) / 1e6
+        millions = (results.trials(name)[0].record().parameters or 0) / 1e6
         colour = look(number)["color"]
         axes.vlines(millions, *estimate.bounds("auc"), color=colour, linewidth=1)
         points += axes.plot(millions, estimate.value("auc"), "o", color=colour)

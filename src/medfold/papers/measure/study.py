@@ -95,8 +95,7 @@ def _estimate(results: Results, variant: str, select: Select) -> Estimate | None
     estimate = results.estimates.get(EstimateKey(variant, select.part or "test", select.level or IMAGE))
     if estimate is None or select.fold is None:
         return estimate
-    trials = {run: trial for run, trial in estimate.trials.items() if run.fold == select.fold}
-    return replace(estimate, trials=trials) if trials else None
+    return estimate.in_folds([select.fold]) if select.fold in estimate.by_fold else None
 
 
 def _comparison(results: Results, own: Estimate, select: Select, metric: str, column: int) -> Figure | None:
@@ -140,7 +139,7 @@ def _example(results: Results, variant: str, select: Select, field: str) -> Figu
 
 
 def _cost(results: Results, variant: str, metric: str) -> Figure | None:
-    records = [results.folder.trial(entry.folder).record() for entry in results.entries(variant)]
+    records = [trial.record() for trial in results.trials(variant)]
     values = [value for record in records if (value := getattr(record, metric)) is not None]
     note = f"Training ran on the {records[0].device}." if values and metric != "parameters" else ""
     return Figure(float(np.mean(values)), note=note) if values else None

@@ -47,10 +47,7 @@ def curve_plots(results: Results, part: str) -> Iterator[Plot]:
     cases = f"{part_name(part)} {results.noun(results.headline(part))}s"
     drawings = {
         "roc": (_roc, "ROC curves with their AUC"),
-        "precision_recall": (
-            _precision,
-            "Precision-recall curves with average precision",
-        ),
+        "precision_recall": (_precision, "Precision-recall curves with average precision"),
         "calibration": (_calibration, "Calibration in 10 bins; on the dotted line, probabilities are right"),
         "decision_curve": (_decision, "Decision curves; dotted lines treat everyone, or no one"),
     }

@@ -11,8 +11,7 @@ _SERIES = {"train_loss": "Training loss", "val_loss": "Validation loss", "val_au
 
 
 def learning_plot(results: Results) -> Plot | None:
-    histories = [results.folder.trial(entry.folder).history() for entry in results.entries(results.lead)]
-    histories = [history for history in histories if len(history)]
+    histories = [history for trial in results.trials(results.lead) if len(history := trial.history())]
     if not histories:
         return None
     by_epoch = pd.concat(histories).groupby("epoch")[list(_SERIES)]

@@ -26,9 +26,7 @@ def to_word(table: Table) -> bytes:
     page.page_width, page.page_height = map(Inches, sides)
     page.left_margin = page.right_margin = Inches(_MARGIN)
     room = sides[0] - 2 * _MARGIN
-    widths[0] = max(
-        min(widths[0], room - sum(widths[1:])), min(widths[0], 1.2)
-    )  # Names wrap before figures do.
+    widths[0] = min(widths[0], max(room - sum(widths[1:]), 1.2))  # Names wrap before figures do.
     shrink = min(1, room / sum(widths))
 
     document.add_paragraph().add_run(one_line(table.title)).bold = True

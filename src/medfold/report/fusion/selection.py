@@ -10,7 +10,6 @@ from medfold.data.spreadsheet import optional_column
 from medfold.learners.fusion.inputs import Feature
 from medfold.learners.fusion.model import FusionCard, load_features
 from medfold.learners.registry import learner_class
-from medfold.report import notes
 from medfold.report.clinical import FEWEST_PEOPLE
 from medfold.report.figures.style import LETTER, Plot, canvas, short
 from medfold.report.results import Results
@@ -35,11 +34,7 @@ Cards = dict[str, list[FusionCard]]
 def _cards(results: Results) -> Cards:
     variants = results.manifest.variants
     names = [each.name for each in variants if each.recipe and learner_class(each.recipe).selects_features]
-    return {
-        name: [FusionCard.load(results.folder.trial(entry.folder)) for entry in entries]
-        for name in names
-        if (entries := results.entries(name))
-    }
+    return {name: list(map(FusionCard.load, trials)) for name in names if (trials := results.trials(name))}
 
 
 def selection_tables(results: Results) -> Iterator[Table]:
@@ -111,7 +106,7 @@ def _counts_table(results: Results, cards: Cards) -> Table:
         "features, and about 0 for a random choice.",
     ]
     header = ["Model", "Features", *(_STEPS[step] for step in steps), "Stability"]
-    return Table("selection", "Features left after each step", header, rows, remarks + notes.caveats(results))
+    return Table("selection", "Features left after each step", header, rows, remarks)
 
 
 def _stability_table(results: Results, cards: Cards) -> Table:
@@ -125,7 +120,7 @@ def _stability_table(results: Results, cards: Cards) -> Table:
     if own[0].networks and own[0].fusion.network != "frozen":
         remarks.append("Each trial trains its own network, so an embedding's number differs in meaning.")
     title = f"The features that {results.label(variant)} selected most often"
-    return Table("stability", title, ["Feature", "Kind", "Trials"], rows, remarks + notes.caveats(results))
+    return Table("stability", title, ["Feature", "Kind", "Trials"], rows, remarks)
 
 
 def _shown(results: Results, feature: Feature) -> Feature:

@@ -51,7 +51,7 @@ def verdict(results: Results) -> str:
 
 def _on_set(results: Results, part: str) -> list[str]:
     where = "the internal test data" if part == "test" else f"the {part_name(part)} set"
-    if not (keys := [key for key in results.keys([results.lead]) if key.part == part]):
+    if not (keys := results.lead_keys(part)):
         return [f"On {where}, {results.lead_name} was not scored, as that set lacks something that it needs."]
     model = "the variant selected on validation data" if results.with_role("selected") else results.lead_name
     subject = model if part == "test" else f"the final model of {results.lead_name}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from medfold.report import clinical, notes
+from medfold.report import clinical
 from medfold.report.cohort import IMAGE
 from medfold.report.results import Results
 from medfold.report.table import Table
@@ -28,7 +28,7 @@ def cohort_table(results: Results) -> Table:
         rows += _clinical_rows(results, column, list(parts.values()))
     if clinical.columns(results):
         remarks += ["Clinical rows count each patient once, by their first image.", clinical.HIDING]
-    return Table("cohort", "The cohort", ["", *parts], rows, [*remarks, *notes.caveats(results)])
+    return Table("cohort", "The cohort", ["", *parts], rows, remarks)
 
 
 def _clinical_rows(results: Results, column: str, parts: list[np.ndarray]) -> Iterator[list[str]]:

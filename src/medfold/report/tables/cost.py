@@ -2,7 +2,6 @@
 
 from statistics import median
 
-from medfold.report import notes
 from medfold.report.results import Results
 from medfold.report.table import Table
 
@@ -10,7 +9,7 @@ from medfold.report.table import Table
 def cost_table(results: Results) -> Table | None:
     rows = []
     for variant in results.with_role("selected", "model"):
-        records = [results.folder.trial(entry.folder).record() for entry in results.entries(variant)]
+        records = [trial.record() for trial in results.trials(variant)]
         devices = dict.fromkeys(record.device for record in records if record.device)
         rows.append(
             [
@@ -24,7 +23,7 @@ def cost_table(results: Results) -> Table | None:
             ]
         )
     header = ["Model", "Trials", "Parameters", "Epoch kept", "Seconds", "Peak memory (MB)", "Device"]
-    remarks = ["Medians over trials; a trial is one fold and seed.", *notes.caveats(results)]
+    remarks = ["Medians over trials; a trial is one fold and seed."]
     return Table("cost", "Cost of a trial", header, rows, remarks) if rows else None
 
 

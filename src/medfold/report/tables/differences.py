@@ -1,13 +1,12 @@
 """Paired differences: of the leading variant from the controls, and between the variants of a sweep."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from medfold.evaluation.estimate import Estimate
 from medfold.evaluation.significance import Difference, compare, holm
-from medfold.report import notes
 from medfold.report.results import EstimateKey, Results
 from medfold.report.table import Table
 from medfold.report.text import p_value, with_interval
@@ -81,7 +80,7 @@ def contrasts(results: Results, key: EstimateKey, other: str, label: str) -> lis
     if key.part == "test":
         if not (folds := first.by_fold.keys() & second.by_fold.keys()):
             return []
-        first, second = _in_folds(first, folds), _in_folds(second, folds)
+        first, second = first.in_folds(folds), second.in_folds(folds)
     control = other in results.with_role("control")
     labels = [label, results.scope(key)]
     return [Contrast(labels, metric, first, second, against_control=control) for metric in COMPARED]
@@ -110,11 +109,5 @@ def differences_table(
     return Table(name, title, [*header, *columns], cells, method + remarks)
 
 
-def _in_folds(estimate: Estimate, folds: set[int]) -> Estimate:
-    trials = {run: trial for run, trial in estimate.trials.items() if run.fold in folds}
-    return estimate if len(trials) == len(estimate.trials) else replace(estimate, trials=trials)
-
-
 def _remarks(results: Results) -> list[str]:
-    shared = ["Each pair is compared on the folds that both finished."] * bool(results.unfinished)
-    return [*shared, *notes.caveats(results)]
+    return ["Each pair is compared on the folds that both finished."] * bool(results.unfinished)

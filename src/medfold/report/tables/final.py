@@ -20,5 +20,5 @@ def cutoffs_table(results: Results) -> Table:
         f"Cut-offs of the final model of {results.lead_name}",
         ["Class", *(f"Probability per {cohort.noun(level, cohort.main)}" for level in thresholds)],
         rows,
-        [cohort.task.calling, notes.final_model(results), *notes.caveats(results)],
+        [cohort.task.calling, notes.final_model(results)],
     )

@@ -51,10 +51,9 @@ def main_table(results: Results) -> Table:
         remarks.append(notes.final_model(results))
     if any(map(results.not_scored, results.parts)):
         remarks.append("A model is not scored on a set that lacks a column or mask that it needs.")
-    title = f"Test results on {results.data_name}" + f", per {results.noun(results.headline())}" * (
-        not scoped
-    )
-    return Table("main", title, header, rows, [*remarks, *notes.roles(results), *notes.caveats(results)])
+    per = "" if scoped else f", per {results.noun(results.headline())}"
+    title = f"Test results on {results.data_name}{per}"
+    return Table("main", title, header, rows, [*remarks, *notes.roles(results)])
 
 
 def metrics_table(results: Results, part: str) -> Table:
@@ -63,7 +62,7 @@ def metrics_table(results: Results, part: str) -> Table:
     remarks = [
         "Cross-entropy is in nats. Calibration error, over 10 bins, overstates, so it has no interval."
     ]
-    for key in (EstimateKey(results.lead, part, level) for level in results.levels(part)):
+    for key in results.lead_keys(part):
         estimate, noun = results.estimates[key], results.noun(key)
         columns[f"Per {noun} (95% CI)"] = [
             interval_of(estimate, metric.name) for metric in results.task.metrics
@@ -80,14 +79,14 @@ def metrics_table(results: Results, part: str) -> Table:
         f"All metrics of {results.lead_name}, {part_name(part)} set",
         list(columns),
         [list(row) for row in zip(*columns.values(), strict=True)],
-        [*_reading(results, part), *remarks, *notes.caveats(results)],
+        [*_reading(results, part), *remarks],
     )
 
 
 def classes_table(results: Results, part: str) -> Table:
     bounded, plain = ("auc", "sensitivity", "specificity"), ("precision", "npv", "f1")
     rows = []
-    for key in (EstimateKey(results.lead, part, level) for level in results.levels(part)):
+    for key in results.lead_keys(part):
         estimate = results.estimates[key]
         sizes = (results.cohort.truth_at(key.level)[distinct_cases(estimate.trials)] == 1).sum(0)
         for column, name in enumerate(results.task.classes):
@@ -105,7 +104,7 @@ def classes_table(results: Results, part: str) -> Table:
         f"Each class against the rest: {results.lead_name}, {part_name(part)} set",
         [*header, *(results.task.metric(name).label for name in plain)],
         rows,
-        [*_reading(results, part), *notes.caveats(results)],
+        _reading(results, part),
     )
 
 
@@ -136,7 +135,7 @@ def folds_table(results: Results) -> Table | None:
             *["Winner on validation data"] * bool(winners),
         ],
         rows,
-        [f"Per {noun}, as means over seeds.", results.task.averaging, *notes.caveats(results)],
+        [f"Per {noun}, as means over seeds.", results.task.averaging],
     )
 
 

@@ -42,7 +42,7 @@ def subgroups_table(results: Results) -> Table | None:
         f"Test results of {results.lead_name} by subgroup, per {results.noun(key)}",
         ["Subgroup", capital(f"{results.noun(key)}s"), "AUC (95% CI)", "Accuracy (95% CI)", *extras],
         rows,
-        [*remarks, *notes.caveats(results)],
+        remarks,
     )
 
 
