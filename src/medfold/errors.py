@@ -1,6 +1,7 @@
 """Errors that a user can fix, and the helpers that word them."""
 
 import difflib
+import errno
 import importlib
 from collections.abc import Iterable
 from types import ModuleType
@@ -35,3 +36,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"This needs {module}, which is not installed. "
             f"In medfold's source folder, run: pip install '.[{extra}]'"
         ) from error
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)

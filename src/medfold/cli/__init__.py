@@ -1,6 +1,5 @@
 """The command line: a module per command."""
 
-import errno
 import sys
 
 import typer
@@ -19,7 +18,7 @@ from medfold.cli.report import report
 from medfold.cli.reproduce import reproduce
 from medfold.cli.risk import risk
 from medfold.cli.train import train
-from medfold.errors import UserError
+from medfold.errors import UserError, is_disk_full
 
 app = typer.Typer(
     help="From a folder of medical images to tables fit for a paper.",
@@ -41,7 +40,7 @@ def main() -> None:
         complain(str(error))
         sys.exit(2)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             complain("The disk is full. Free some space and run the same command: finished work is kept.")
         else:
             complain(f"{error}. Check the path and its permissions.")

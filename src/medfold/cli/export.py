@@ -7,12 +7,12 @@ import typer
 
 from medfold import api
 from medfold.cli.console import progress_display, say, show_table
-from medfold.cli.options import Fold, StudyDir, TrustCode, Variant
+from medfold.cli.options import FileOutput, Fold, StudyDir, TrustCode, Variant
 
 
 def export(
     folder: StudyDir,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path("model.onnx"),
+    output: FileOutput = Path("model.onnx"),
     variant: Variant = None,
     fold: Fold = None,
     int8: Annotated[bool, typer.Option("--int8", help="Quantise, and report the validation loss.")] = False,

@@ -8,15 +8,14 @@ import typer
 
 from medfold import api
 from medfold.cli.console import progress_display, say
+from medfold.cli.options import FileOutput
 
 
 def init(
     data: Annotated[
         Path, typer.Argument(metavar="FOLDER_OR_TABLE", help="Your images, or their label table.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
-        "experiment.yaml"
-    ),
+    output: FileOutput = Path("experiment.yaml"),
     label: Annotated[
         str | None,
         typer.Option(help="The column to predict, several joined by commas, or a pattern such as {label}_*."),

@@ -20,3 +20,5 @@ Variant = Annotated[str | None, typer.Option(help="In a sweep, in place of each 
 Fold = Annotated[int | None, typer.Option(help="Only this fold's model, counted from 0.")]
 Root = Annotated[Path | None, typer.Option(help="Where a table's images are; by default beside it.")]
 TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the code that a stored study names.")]
+CsvOutput = Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write.")]
+FileOutput = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]

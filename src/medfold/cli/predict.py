@@ -7,7 +7,7 @@ import typer
 
 from medfold import api
 from medfold.cli.console import progress_display, say
-from medfold.cli.options import Fold, Root, StudyDir, TrustCode, Variant
+from medfold.cli.options import CsvOutput, Fold, Root, StudyDir, TrustCode, Variant
 from medfold.errors import UserError
 
 LISTED = 5
@@ -18,9 +18,7 @@ def predict(
     inputs: Annotated[
         list[Path], typer.Argument(metavar="INPUT...", help="Image files, folders, series or tables.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write.")] = Path(
-        "scores.csv"
-    ),
+    output: CsvOutput = Path("scores.csv"),
     variant: Variant = None,
     fold: Fold = None,
     root: Root = None,

@@ -7,6 +7,7 @@ import typer
 
 from medfold.cli.console import say
 from medfold.cli.nodules import Threshold
+from medfold.cli.options import CsvOutput
 from medfold.nodules import NOTICE
 from medfold.nodules.risk.models import IndigenousRace
 from medfold.nodules.stages import DEFAULT_THRESHOLD
@@ -14,7 +15,7 @@ from medfold.nodules.stages import DEFAULT_THRESHOLD
 
 def risk(
     table: Annotated[Path, typer.Argument(help="A CSV or xlsx file with a row per person or nodule.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write.")] = Path("risk.csv"),
+    output: CsvOutput = Path("risk.csv"),
     marks: Annotated[Path | None, typer.Option(help="Marks from `medfold nodules`, to join.")] = None,
     threshold: Threshold = DEFAULT_THRESHOLD,
     higher_risk_race: Annotated[

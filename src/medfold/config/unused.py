@@ -8,7 +8,7 @@ from msgspec.json import encode
 from medfold.config.groups import GROUPS, Groups, Layer
 from medfold.config.keys import flatten, values_of
 from medfold.config.overrides import DEFAULT
-from medfold.config.schema.dataset import Dataset, Source
+from medfold.config.schema.dataset import Dataset
 from medfold.config.schema.root import Config
 from medfold.config.stages import stages_of
 from medfold.config.usage import RULES, Rule
@@ -86,7 +86,5 @@ def idle_keys(recorded: Layer, variants: Sequence[Config], groups: Groups) -> tu
 
 
 def _as_main(config: Config, name: str) -> Config:
-    external = config.dataset.external[name]
-    usual = "features" if config.dataset.source == "features" else "table" if external.table else "folder"
-    settings = {field: getattr(external, field) for field in Source.__struct_fields__}
-    return msgspec.structs.replace(config, dataset=Dataset(source=external.source or usual, **settings))
+    settings = config.dataset.external[name].as_dataset(config.dataset.source)
+    return msgspec.structs.replace(config, dataset=Dataset(**settings))

@@ -55,9 +55,8 @@ def settle_task(cases: Cases, labels: Labels) -> Cases:
         task = task.with_positive(_known(labels.positive, task.classes, "positive"))
     if len(train := cases.table[text_column(cases.table, "partition") == "train"]):
         trained = [task.classes[column] for column in np.flatnonzero(task.strata(train).any(axis=0))]
-        if len(task.relabelled(cases.table, dict(zip(trained, trained, strict=True)), task)) < len(
-            cases.table
-        ):
+        kept = task.relabelled(cases.table, {name: name for name in trained}, task)
+        if len(kept) < len(cases.table):
             require_known(task.classes, trained, "dataset")
     return replace(cases, task=task)
 

@@ -27,10 +27,8 @@ class Samples:
 
     def mean(self, values: pd.DataFrame, modality: str | None) -> pd.DataFrame:
         """From a row per image to a row per sample, over its images of one modality or of all."""
-        numbers, own = (
-            self.sample_numbers,
-            (self.images["modality"] == modality).to_numpy() | (modality is None),
-        )
+        numbers = self.sample_numbers
+        own = (self.images["modality"] == modality).to_numpy() | (modality is None)
         return values[own].groupby(numbers[own]).mean().reindex(range(numbers.max() + 1))
 
 

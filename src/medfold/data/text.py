@@ -55,6 +55,11 @@ def is_missing(values: pd.Series) -> pd.Series:
     return values.isna() | values.isin([text for text in spellings if _MISSING.fullmatch(key(str(text)))])
 
 
+def first_cell(cells: pd.Series) -> str:
+    """How an error points to the first of a column's bad cells."""
+    return f"Row {cells.index[0]} has {cells.iloc[0]!r} in the column {cells.name!r}"
+
+
 def check_ids(column: pd.Series) -> None:
     """Refuse ids that a spreadsheet rounded or took for dates, since one patient may now have two."""
     ids = column.dropna().astype(str).drop_duplicates()
@@ -64,8 +69,8 @@ def check_ids(column: pd.Series) -> None:
     for spoilt, cause in ((ids.str.fullmatch(_ROUNDED), "a rounded number"), (odd_dates, "a date")):
         if spoilt.any():
             raise UserError(
-                f"Row {spoilt.idxmax()} has {ids[spoilt].iloc[0]!r} in the column {column.name!r}. "
-                f"Excel seems to have turned the id into {cause}. Import the column again, as Text."
+                f"{first_cell(ids[spoilt])}. Excel seems to have turned the id into {cause}. "
+                "Import the column again, as Text."
             )
 
 
@@ -79,16 +84,13 @@ def parse_numbers(column: pd.Series) -> pd.Series:
     """A spreadsheet's column as floats, with a decimal point or comma. Blanks, `NA` and the like are NaN."""
     text, numbers, words = _split_numbers(column)
     if len(words):
-        raise UserError(
-            f"Row {words.index[0]} has {words.iloc[0]!r} in the column {column.name!r}. "
-            "Write a plain number there, or leave it empty."
-        )
+        raise UserError(f"{first_cell(words)}. Write a plain number there, or leave it empty.")
     # `1,200` is a decimal if other cells show a decimal comma, and `1.200` if none does.
     grouped, comma = text.str.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}"), text.str.contains(",")
     if len(doubtful := column[grouped & (comma != (comma & ~grouped).any())]):
         raise UserError(
-            f"Row {doubtful.index[0]} has {doubtful.iloc[0]!r} in the column {column.name!r}, which could "
-            "mean decimals or thousands. Use a decimal point throughout, and no thousands separator."
+            f"{first_cell(doubtful)}, which could mean decimals or thousands. "
+            "Use a decimal point throughout, and no thousands separator."
         )
     return numbers
 

@@ -17,7 +17,7 @@ from medfold.data.sources.files import Locator, image_folder, list_images
 from medfold.data.sources.listing import with_masks
 from medfold.data.sources.pattern import match_pattern
 from medfold.data.sources.rows import cases_from_rows, role_column
-from medfold.data.sources.series import dicom_patients, stack_series
+from medfold.data.sources.series import dicom_ids, stack_series
 from medfold.data.spreadsheet import SUFFIXES, find_column, optional_column, read_spreadsheet
 from medfold.data.text import column_key
 from medfold.deploy.trained import Trained
@@ -152,7 +152,7 @@ def _with_patients(table: pd.DataFrame, pattern: str | None, trained: Trained) -
             raise UserError(f"--pattern {pattern} names no patient. Write it like {{patient}}/*.")
         return table.assign(patient=without_placeholders(match_pattern(table["id"], pattern)["patient"]))
     patients = table.reindex(columns=["patient"])["patient"].astype(object)
-    in_headers = dicom_patients(table["path"][patients.isna()])
+    in_headers = dicom_ids(table["path"][patients.isna()])["patient"]
     patients = without_placeholders(patients.fillna(in_headers))
     if PATH_PATIENTS in trained.manifest.data.findings and (patients == "").all():
         return table.assign(patient=patients_in_paths(table["id"]))

@@ -23,11 +23,8 @@ _AUTO = {"train.precision": "auto"}
 
 def shared_settings(request: Request) -> str:
     """A hash of what stays the same when seeds, variants or a search's budget are added."""
-    search = request.intervals and (
-        request.intervals,
-        request.config.search.seed,
-        request.config.search.prune,
-    )
+    settings = request.config.search
+    search = request.intervals and (request.intervals, settings.seed, settings.prune)
     return digest(recipe_identity(request.config.recipe), request.swept_keys, search)
 
 
@@ -57,10 +54,8 @@ def extend_stored(study: StudyFolder, stored: Manifest, request: Request, cohort
     request = replace(request, config=msgspec.structs.replace(request.config, seeds=tuple(seeds)))
     recipes = {variant.name: variant.recipe for variant in stored.variants if variant.recipe}
     request = _with_stored_precision(request, recipes)
-    old, new = (
-        {name: recipes[name] for name in recipes if name != SELECTED},
-        named_variants(request, cohort.task),
-    )
+    old = {name: recipes[name] for name in recipes if name != SELECTED}
+    new = named_variants(request, cohort.task)
     only_old, only_new = _missing_from(new, old), _missing_from(old, new)
     if not only_old:
         return request

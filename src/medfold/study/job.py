@@ -1,12 +1,11 @@
 """What a launcher runs: a trial, or a fold's whole search."""
 
-import errno
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from medfold.errors import UserError
+from medfold.errors import UserError, is_disk_full
 from medfold.learners.base import FitFailed, Pruned
 from medfold.store.folder import TrialFolder
 from medfold.store.manifest import TrialRecord
@@ -56,7 +55,3 @@ class Job(ABC):
                 raise  # Every other job would fail as well.
             traceback.print_exc()
             return TrialRecord("failed", f"{type(error).__name__}: {error}")
-
-
-def is_disk_full(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)

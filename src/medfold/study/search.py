@@ -49,10 +49,8 @@ class SearchJob(Job):
             state, score = trial.folder.record().state, None
             if state == "done":
                 scores = trial.validation_scores(config.evaluation.select_by)
-                scores_by_candidate[number], score = (
-                    validation_score([scores], trial.learner.task.metric(config.evaluation.select_by)),
-                    scores[0],
-                )
+                metric = trial.learner.task.metric(config.evaluation.select_by)
+                scores_by_candidate[number], score = validation_score([scores], metric), scores[0]
                 study.tell(proposal, scores_by_candidate[number][0])
             else:
                 study.tell(proposal, state=optuna.trial.TrialState["PRUNED" if state == "pruned" else "FAIL"])

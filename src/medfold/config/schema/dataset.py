@@ -119,6 +119,12 @@ class External(Source, frozen=True):
     def __post_init__(self) -> None:
         _check_source(self.source, [name for name in SOURCES if name not in SCAN_SOURCES])
 
+    def as_dataset(self, main_source: str) -> dict[str, Any]:
+        """The fields of a `Dataset` that reads this set."""
+        usual = "features" if main_source == "features" else "table" if self.table else "folder"
+        settings = {field: getattr(self, field) for field in Source.__struct_fields__}
+        return settings | {"source": self.source or usual}
+
 
 class Unlabelled(Section, frozen=True):
     root: str | None = None

@@ -12,6 +12,7 @@ from medfold.data.cases import REGION, Cases, number_rows, text_column
 from medfold.data.labels import disagree
 from medfold.data.splits.methods import LEFT_OUT
 from medfold.store.manifest import Finding
+from medfold.wording import count
 
 
 @dataclass(frozen=True)
@@ -83,5 +84,4 @@ def select_sets(sets: np.ndarray, rows: np.ndarray) -> pd.Series:
 
 
 def _count(sets: pd.Series) -> str:
-    groups = sets.nunique()
-    return f"{groups:,} {'group' if groups == 1 else 'groups'}, {len(sets):,} images"
+    return f"{count(sets.nunique(), 'group')}, {len(sets):,} images"

@@ -80,10 +80,8 @@ def counts_from_one(values: pd.Series, first: float = 1) -> bool:
 
 def restarts(values: pd.Series, scopes: pd.Series) -> bool:
     """Whether the numbering starts anew, at the same number, in each class or supplied part."""
-    by_scope, first = (
-        values.groupby(scopes[values.index]),
-        max(1, last_numbers(values.drop_duplicates()).min()),
-    )
+    by_scope = values.groupby(scopes[values.index])
+    first = max(1, last_numbers(values.drop_duplicates()).min())
     return by_scope.ngroups > 1 and all(counts_from_one(each, first) for _, each in by_scope)
 
 

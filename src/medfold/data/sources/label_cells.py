@@ -8,7 +8,7 @@ from medfold.config.schema.dataset import Labels, Source
 from medfold.data.classes import NO_FINDING, single_label_task, sorted_classes
 from medfold.data.sources.combine import as_classes, combine_rows
 from medfold.data.spreadsheet import find_column
-from medfold.data.text import as_numbers, column_key, is_missing, key, unify
+from medfold.data.text import as_numbers, column_key, first_cell, is_missing, key, unify
 from medfold.errors import UserError, first_few, suggest
 from medfold.store.manifest import Finding
 from medfold.tasks import TASKS, Multilabel, Task, one_of
@@ -117,10 +117,7 @@ def _meanings(column: pd.Series) -> pd.Series:
     column = column.mask(is_missing(column), "")
     meanings = column.map({text: MEANINGS.get(key(text)) for text in column.unique()})
     if len(bad := column[meanings.isna()]):
-        raise UserError(
-            f"Row {bad.index[0]} has {bad.iloc[0]!r} in the column {column.name!r}. "
-            "A finding's cell holds 1, 0, -1 (uncertain) or nothing."
-        )
+        raise UserError(f"{first_cell(bad)}. A finding's cell holds 1, 0, -1 (uncertain) or nothing.")
     return meanings
 
 

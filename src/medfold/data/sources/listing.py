@@ -9,7 +9,7 @@ import pandas as pd
 from medfold.data.sources.files import Locator, list_images
 from medfold.data.sources.masks import pair_masks
 from medfold.data.sources.nested import lineage
-from medfold.data.sources.series import dicom_patients, stack_series
+from medfold.data.sources.series import dicom_ids, stack_series
 from medfold.errors import UserError, first_few
 from medfold.store.manifest import Finding
 
@@ -44,7 +44,7 @@ def files_of_rows(root: Path, located: pd.Series, headers: bool) -> tuple[pd.Dat
     opened = files[is_folder | files.index.duplicated(keep=False)]
     files = files.drop(opened.index)
     if headers:
-        files["patient"] = dicom_patients(files["path"])
+        files["patient"] = dicom_ids(files["path"])["patient"]
     if opened.empty:
         return files, []
     inside = {

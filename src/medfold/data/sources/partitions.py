@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from medfold.data.keys.words import split_words
-from medfold.data.text import column_key
+from medfold.data.text import column_key, first_cell
 from medfold.errors import UserError
 
 _NAMES = {
@@ -47,7 +47,6 @@ def read_partitions(column: pd.Series) -> pd.Series:
     parts = column.map({name: partition_of(name) for name in column.unique()})
     if len(bad := column[parts.isna()]):
         raise UserError(
-            f"Row {bad.index[0]} has {bad.iloc[0]!r} in the column {column.name!r}, not train, val or test. "
-            "Correct it, or rename the column if it is no split."
+            f"{first_cell(bad)}, not train, val or test. Correct it, or rename the column if it is no split."
         )
     return parts

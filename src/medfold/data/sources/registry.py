@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from medfold.config.schema.dataset import Dataset, External, Source
+from medfold.config.schema.dataset import Dataset, External
 from medfold.config.sources import SOURCES, TARGET
 from medfold.data.cache import Progress
 from medfold.data.cases import Cases
@@ -45,15 +45,13 @@ def _read(dataset: Dataset, cache: Path, progress: Progress | None = None) -> Ca
 
 
 def _read_external(name: str, external: External, main: Dataset, task: Task, cache: Path) -> Cases:
-    ready_made = main.source == "features"
-    source = external.source or ("features" if ready_made else "table" if external.table else "folder")
-    if ready_made != (source == "features"):
+    settings = external.as_dataset(main.source)
+    if (main.source == "features") != (settings["source"] == "features"):
         raise UserError(f"Images and a table of features do not mix. Change dataset.external.{name}.source.")
-    settings = {field: getattr(external, field) for field in Source.__struct_fields__}
     # Findings that are one to an image by chance are still findings.
     settings["task"] = external.task or task.external_kind
     try:
-        return _read(ExternalDataset(source=source, main_clinical=main.columns.clinical, **settings), cache)
+        return _read(ExternalDataset(main_clinical=main.columns.clinical, **settings), cache)
     except UserError as error:
         raise UserError(
             f"In the external set {name} (settings below dataset.external.{name}):\n{error}"

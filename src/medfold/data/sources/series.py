@@ -42,10 +42,6 @@ def stack_series(
     return kept, [Finding("dicom_extras", message, "handled")] if counts else []
 
 
-def dicom_patients(paths: pd.Series) -> pd.Series:
-    return dicom_ids(paths)["patient"]
-
-
 def dicom_ids(paths: pd.Series) -> pd.DataFrame:
     """The `patient`, `patient_name` and `study` of each DICOM file or series folder."""
     candidates = _dicom_candidates(paths)

@@ -21,6 +21,7 @@ from medfold.report.table import Table
 from medfold.store.csv import write_csv
 from medfold.store.publish import publish
 
+CASE_COLUMNS = ("id", "patient", "fold", "seed", "label", "predicted", "outcome", "explained", "probability")
 _EXPLAINERS = {
     "grad_cam": "medfold.deploy.explain.heatmaps:explain_networks",
     "shap": "medfold.deploy.explain.shap_values:explain_fusion",

@@ -14,6 +14,7 @@ from medfold.data.cases import text_column
 from medfold.data.parallel import map_images
 from medfold.data.pixels import with_channels
 from medfold.data.rows import Row, rows_of
+from medfold.deploy.explain.cases import CASE_COLUMNS
 from medfold.deploy.explain.gradcam import grad_cam, scaled
 from medfold.deploy.explain.overlap import measure_overlap
 from medfold.deploy.explain.sheets import Panel, write_sheets
@@ -29,7 +30,6 @@ from medfold.observer import Observer
 from medfold.store.folder import TrialFolder
 
 _PIXELS_PER_BATCH = 4 * 224 * 224
-_COLUMNS = ("id", "patient", "fold", "seed", "label", "predicted", "outcome", "explained", "probability")
 
 View = tuple[np.ndarray, np.ndarray | None]
 """What the network sees, and the mask or box within it."""
@@ -53,7 +53,7 @@ def explain_networks(trained: Trained, cases: pd.DataFrame, folder: Path, observ
             if cases.at[number, "shown"]:
                 panels[number] = panel
             observer.progress("Drawing heat maps", done := done + 1, len(cases))
-    rows = cases.filter(_COLUMNS).join(pd.DataFrame.from_dict(overlaps, orient="index"))
+    rows = cases.filter(CASE_COLUMNS).join(pd.DataFrame.from_dict(overlaps, orient="index"))
     return rows.assign(picture=write_sheets(rows, panels, folder), error=errors).reset_index(drop=True)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from medfold.deploy.explain.cases import CASE_COLUMNS
 from medfold.deploy.explain.shap_plots import shap_plots
 from medfold.deploy.trained import Trained
 from medfold.learners.fusion.inputs import Feature
@@ -19,8 +20,6 @@ from medfold.observer import Observer
 from medfold.report.figures.style import save_plot, style
 from medfold.store.csv import write_csv
 from medfold.study.trials import slug
-
-_COLUMNS = ("id", "patient", "fold", "seed", "label", "predicted", "outcome", "explained", "probability")
 
 
 def explain_fusion(trained: Trained, cases: pd.DataFrame, folder: Path, observer: Observer) -> pd.DataFrame:
@@ -43,7 +42,7 @@ def explain_fusion(trained: Trained, cases: pd.DataFrame, folder: Path, observer
             for plot in shap_plots(own, str(name), suffix):
                 save_plot(plot, folder)
     observer.say(f"Drew SHAP bar and beeswarm plots of {values['case'].nunique():,} cases.")
-    return cases.filter([*_COLUMNS, "error"])
+    return cases.filter([*CASE_COLUMNS, "error"])
 
 
 def _held_out(

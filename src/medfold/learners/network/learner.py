@@ -79,10 +79,8 @@ class NetworkLearner(Learner):
         return Resources.largest(needs.values())
 
     def _try_out(self, stage: Recipe, data: StudyData, in_worker: InWorker) -> tuple[Resources, str]:
-        stage, pixels = (
-            with_values(stage, {"train.precision": "auto"}),
-            data.examples(stage.preprocess).inputs,
-        )
+        stage = with_values(stage, {"train.precision": "auto"})
+        pixels = data.examples(stage.preprocess).inputs
         data.observer.progress("Building the models")
         return data.once(stage, lambda: in_worker(_build, stage, self.task, pixels, data.config.launcher))
 
@@ -151,8 +149,7 @@ def _build(recipe: Recipe, task: Task, images: Pixels, launcher: Launcher) -> tu
     views = 1 + 2 * recipe.sscl.ratio * recipe.sscl.enabled
     memory = 10**9 + 40 * cost.parameters + 16 * cost.outputs * views * min(train.batch_size, len(images))
     if launcher.name != "local":  # Compute nodes cannot be seen from here, so this is what any of them runs.
-        return Resources(
-            memory, 0, train.devices
-        ), "16" if launcher.gpus and train.accelerator != "cpu" else "32"
+        on_gpu = launcher.gpus and train.accelerator != "cpu"
+        return Resources(memory, 0, train.devices), "16" if on_gpu else "32"
     precision = choose_precision(train, choose_accelerator(train), cost).partition("-")[0]
     return Resources(memory, count_gpus(train), train.devices), precision
