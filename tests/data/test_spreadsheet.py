@@ -181,6 +181,6 @@ def test_a_first_row_with_gaps_is_not_taken_for_a_header(tmp_path):
     st.sampled_from(["image,label,age,notes", "File,Finding,,Notes", "Scans\n\nimage,label,age,", ""]),
 )
 def test_no_row_is_lost_whatever_its_cells(tmp_path_factory, rows, header):
-    files = [f"{number}.png" for number in range(len(rows) + 1)]
-    lines = [",".join([file, *row]) for file, row in zip(files, [*rows, ["x", "7", "y"]], strict=True)]
+    files = [f"{number}.png" for number in range(len(rows) + 2)]
+    lines = [",".join([file, *row]) for file, row in zip(files, [*rows, *[["x", "7", "y"]] * 2], strict=True)]
     assert read(tmp_path_factory.getbasetemp(), "\n".join([header, *lines])).iloc[:, 0].tolist() == files

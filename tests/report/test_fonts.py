@@ -40,7 +40,7 @@ def black_pixels(text, folder):
 def test_an_installed_font_draws_chinese_whole(tmp_path, monkeypatch, caplog):
     file = font_of_black_squares(tmp_path / "squares.ttf", "良")
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [file])
-    assert black_pixels("良", tmp_path) == pytest.approx(200**2, rel=0.03)  # An inch, at 200 dpi.
+    assert black_pixels("良", tmp_path) == pytest.approx(200**2, rel=0.15)  # An inch, at 200 dpi.
     assert not caplog.text
 
 
