@@ -82,7 +82,7 @@ def restrict(trials: Trials, cases: np.ndarray) -> Trials:
 def confusion(trials: Trials) -> np.ndarray:
     """True class by called class. A case that several trials scored is shared out among their calls."""
     scored = joined(trials.values())
-    return (scored.truth.T / np.bincount(scored.cases)[scored.cases]) @ scored.called
+    return (scored.truth.T * _shares(scored)) @ scored.called
 
 
 def outcome_counts(trials: Trials) -> np.ndarray:
@@ -90,4 +90,9 @@ def outcome_counts(trials: Trials) -> np.ndarray:
     scored = joined(trials.values())
     present, absent, called = scored.truth == 1, scored.truth == 0, scored.called
     kinds = present & called, present & ~called, absent & called, absent & ~called
-    return np.column_stack([1 / np.bincount(scored.cases)[scored.cases] @ kind for kind in kinds])
+    return np.column_stack([_shares(scored) @ kind for kind in kinds])
+
+
+def _shares(scored: Predictions) -> np.ndarray:
+    """Weights that add up to 1 for each case."""
+    return 1 / np.bincount(scored.cases)[scored.cases]
