@@ -112,5 +112,9 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     shared_settings: str = ""
     """A hash of the settings that no sweep varies, which tells an extension from another study."""
 
+    @property
+    def controls(self) -> set[str]:
+        return {variant.name for variant in self.variants if variant.role == "control"}
+
     def finished(self, variant: str) -> list[TrialEntry]:
         return [entry for entry in self.trials if (entry.variant, entry.state) == (variant, "done")]

@@ -34,8 +34,7 @@ def started_study(study: StudyFolder) -> Manifest | None:
 
 
 def _started_trials(study: StudyFolder, stored: Manifest) -> set[str]:
-    controls = {variant.name for variant in stored.variants if variant.role == "control"}
-    names = {entry.folder for entry in stored.trials if entry.variant not in controls}
+    names = {entry.folder for entry in stored.trials if entry.variant not in stored.controls}
     trials = {name: study.trial(name) for name in names}
     return {
         name for name, trial in trials.items() if trial.path.exists() and trial.record().state != "failed"

@@ -73,7 +73,6 @@ def write_results(study: StudyFolder) -> Study:
         elif any(variant.role == "selected" for variant in manifest.variants):
             entries += sweep_winners(study, replace(manifest, trials=tuple(entries)))
         study.write_manifest(replace(manifest, trials=tuple(entries), candidates=tuple(candidates)))
-        controls = {variant.name for variant in manifest.variants if variant.role == "control"}
-        if any(entry.state == "done" and entry.variant not in controls for entry in entries):
+        if any(entry.state == "done" and entry.variant not in manifest.controls for entry in entries):
             return Study(study.path, build_report(study))
     return Study(study.path)

@@ -8,7 +8,7 @@ import pandas as pd
 from medfold.data.audit.likeness import NEAR, compare, confirmed
 from medfold.data.audit.moved import moved_copies
 from medfold.data.audit.neighbours import connect, same_within
-from medfold.data.cases import number_rows, text_column
+from medfold.data.cases import LINKED, number_rows, text_column
 from medfold.data.pixels import Decoded
 
 _LONGEST_CHAIN = 1 / 8
@@ -42,7 +42,7 @@ def group_images(table: pd.DataFrame, decoded: Decoded) -> Grouping:
     texture, is_slice = likeness.texture[identical], text_column(table, "frame") != ""
     empty = ((texture == 0) & (patients != "")) | ((texture < _SPECK) & is_slice)
     identical = np.where(empty, count + np.arange(count), identical)
-    stated = [ties(text_column(table, name)) for name in ("patient", "unit", "linked")]
+    stated = [ties(text_column(table, name)) for name in ("patient", "unit", LINKED)]
     stated.append(ties(number_rows(table.filter(["path", "member", "item"]))))
     known = connect(count, *stated)
 

@@ -21,6 +21,11 @@ _OBSERVATIONS = (
 )
 
 
+def from_patient_folder(path: str) -> str:
+    """The folders above the patients' differ from one download to the next."""
+    return "/".join(path.split("/")[-3:])
+
+
 def read_chexpert(source: Source, cache: Path, progress: Progress | None = None) -> Cases:
     root = image_folder(source.root)
     # A tube or a pacemaker does not make a chest abnormal.
@@ -36,8 +41,7 @@ def read_chexpert(source: Source, cache: Path, progress: Progress | None = None)
     rows = _rows(root, source)
     paths = find_column(rows, "Path").str.replace("\\", "/")
     rows = rows.assign(**match_pattern(paths, source.pattern or "**/{split}/{patient}/{study}/{view}.jpg"))
-    # The folders above the patients' differ from one download to the next.
-    rows["image"] = paths.str.split("/").str[-3:].str.join("/")
+    rows["image"] = paths.map(from_patient_folder)
     source = replace(
         source,
         name=source.name or "CheXpert",

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from medfold.data.keys.words import VARIANT, split_words
+from medfold.data.sources.chexpert import from_patient_folder
 from medfold.data.sources.files import Locator
 from medfold.data.sources.guessing.cells import images_below, named_paths, same_images
 from medfold.data.sources.masks import pair_masks
@@ -74,7 +75,7 @@ def image_tables(path: Path, locator: Locator, label: str | None) -> Iterator[Im
 def _image_table(path: Path, sheet: str | None, rows: pd.DataFrame, locator: Locator) -> ImageTable | None:
     rows = rows.loc[:, ~rows.columns.duplicated()]  # Reading the cases refuses such a column, if it is used.
     known = next((source for source, header in _KNOWN_HEADERS.items() if header <= set(rows)), None)
-    named = rows[["Path"]].map(lambda cell: "/".join(cell.split("/")[-3:])) if known == "chexpert" else rows
+    named = rows[["Path"]].map(from_patient_folder) if known == "chexpert" else rows
     hints, below = folder_hints(rows, str(path)), images_below(locator)
     paths = {
         name: named_paths(named[name], hints, locator, below, bool(_MASK.search(name))) for name in named
